@@ -1,0 +1,47 @@
+package cache
+
+import (
+	"sync"
+
+	"github.com/daifuku-ledger/daifuku/internal/lru"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// entryOverhead is about what an entry costs beside its key and document.
+const entryOverhead = 384
+
+type scopedKey struct {
+	scope string
+	key   ledger.Key
+}
+
+// Memory is a Backend in this process.
+type Memory struct {
+	mu      sync.Mutex
+	entries *lru.Map[scopedKey, Entry]
+}
+
+// NewMemory returns a backend that holds about maxBytes.
+func NewMemory(maxBytes int) *Memory { return &Memory{entries: lru.New[scopedKey, Entry](maxBytes)} }
+
+// Get implements [Backend].
+func (m *Memory) Get(scope string, key ledger.Key) (Entry, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.entries.Get(scopedKey{scope, key})
+}
+
+// Merge implements [Backend].
+func (m *Memory) Merge(scope string, entry Entry) {
+	key := scopedKey{scope, entry.Record.Key}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if old, ok := m.entries.Get(key); !ok || entry.supersedes(old) {
+		m.entries.Put(key, entry, entry.size())
+	}
+}
+
+// Close implements [Backend].
+func (*Memory) Close() {}
+
+func (e Entry) size() int { return entryOverhead + len(e.Record.Key) + len(e.Record.Doc) }

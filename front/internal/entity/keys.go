@@ -1,0 +1,96 @@
+// Package entity is the front's stored format: the key and the bytes of each
+// kind of entity, the same in both stores. docs/format.md describes it.
+package entity
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/wire"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// The kinds of entity, beside store.Head.
+const (
+	Commit   store.Kind = "Commit"
+	Record   store.Kind = "Record"
+	Revision store.Kind = "Revision"
+	Counter  store.Kind = "Counter"
+	Slot     store.Kind = "Slot"
+	Request  store.Kind = "Request"
+	Outbox   store.Kind = "Outbox"
+	Turn     store.Kind = "Turn"
+	Setting  store.Kind = "Meta"
+)
+
+// The entities of which there is one.
+var (
+	MetaKey    = store.Key{Kind: Setting, Name: "ledger"}
+	ReceiptKey = store.Key{Kind: Setting, Name: "receipt"}
+)
+
+// number has a fixed width, so that names sort by it.
+func number(n int64) string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(n)))
+}
+
+// inGroup names an entity by its path beneath the group, which is "" for the root record.
+func inGroup(kind store.Kind, path ledger.Key, suffix string) store.Key {
+	group := path.Group()
+	return store.Key{Kind: kind, Group: string(group), Name: string(path[len(group):]) + "/" + suffix}
+}
+
+// HeadKey holds a group's last commit.
+func HeadKey(group ledger.Key) store.Key { return store.Key{Kind: store.Head, Name: string(group)} }
+
+// TurnKey is where a server asks another to let it write to a group.
+func TurnKey(group ledger.Key) store.Key { return store.Key{Kind: Turn, Name: string(group)} }
+
+// CommitKey holds a commit, without its documents.
+func CommitKey(group ledger.Key, no int64) store.Key {
+	return store.Key{Kind: Commit, Group: string(group), Name: number(no)}
+}
+
+// RecordKey holds a key's latest revision. Its name ends in a slash, so it is
+// the prefix of the names of exactly the records beneath it.
+func RecordKey(key ledger.Key) store.Key { return inGroup(Record, key, "") }
+
+// RevisionKey holds a revision that is no longer the latest.
+func RevisionKey(key ledger.Key, rev int64) store.Key { return inGroup(Revision, key, number(rev)) }
+
+// CounterKey holds a child collection's counter.
+func CounterKey(c ledger.Collection) store.Key { return inGroup(Counter, ledger.Key(c), "") }
+
+// SlotKey holds the id that has a seq.
+func SlotKey(c ledger.Collection, seq int64) store.Key {
+	return inGroup(Slot, ledger.Key(c), number(seq))
+}
+
+// RequestKey holds the number of the commit that used an idempotency key.
+func RequestKey(group ledger.Key, actor, idempotencyKey string) store.Key {
+	var w wire.Writer
+	w.Text(actor)
+	w.Text(idempotencyKey)
+	sum := sha256.Sum256(w)
+	return store.Key{Kind: Request, Group: string(group), Name: hex.EncodeToString(sum[:])}
+}
+
+// MarkerPrefix starts the names of a group's markers. The shard spreads them over the key space.
+func MarkerPrefix(group ledger.Key, shards int) string {
+	sum := sha256.Sum256([]byte(group))
+	return fmt.Sprintf("%04x/%s/", int(binary.BigEndian.Uint16(sum[:]))%shards, group)
+}
+
+// MarkerName names the marker of a store transaction that ends with commit last.
+func MarkerName(group ledger.Key, shards int, last int64) string {
+	return MarkerPrefix(group, shards) + number(last)
+}
+
+// Successor returns the first name after this one. No name holds a control character.
+func Successor(name string) string { return name + "\x01" }
+
+// PrefixEnd returns the first name after all that start with prefix, which ends in a slash.
+func PrefixEnd(prefix string) string { return prefix[:len(prefix)-1] + "0" }

@@ -1,0 +1,48 @@
+package entity
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Format is the version of the stored format that this build reads and writes.
+const Format = 1
+
+// Open is the only state in which a front takes writes. The others are "restoring" and "retired".
+const Open = "open"
+
+// Meta describes a front. It is stored as JSON, so that any build can tell a format that it does not know.
+type Meta struct {
+	LedgerID ledger.ID `json:"ledger_id"`
+	Format   int       `json:"format"`
+	Shards   int       `json:"shards"`
+	Epoch    int64     `json:"epoch"`
+	State    string    `json:"state"`
+}
+
+// NewMeta describes a new ledger.
+func NewMeta() Meta {
+	return Meta{LedgerID: ledger.NewID(), Format: Format, Shards: 64, Epoch: 1, State: Open}
+}
+
+// Encode returns the entity's value.
+func (m Meta) Encode() []byte {
+	value, _ := json.Marshal(m) // none of its fields can fail
+	return value
+}
+
+// DecodeMeta refuses a format that this build does not know.
+func DecodeMeta(value []byte) (m Meta, err error) {
+	if err := json.Unmarshal(value, &m); err != nil {
+		return m, fmt.Errorf("its Meta entity is unreadable: %w", err)
+	}
+	if m.Format != Format {
+		return m, fmt.Errorf("it has format %d and this build reads format %d; upgrade daifuku", m.Format, Format)
+	}
+	if m.Shards < 1 {
+		return m, fmt.Errorf("its Meta entity gives %d shards", m.Shards)
+	}
+	return m, nil
+}

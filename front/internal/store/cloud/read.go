@@ -1,0 +1,142 @@
+package cloud
+
+import (
+	"context"
+	"time"
+
+	pb "cloud.google.com/go/datastore/apiv1/datastorepb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/pause"
+)
+
+const (
+	maxLookupKeys = 1000
+	readAttempts  = 4
+	// callTimeout bounds a call whose caller gave it more time, or no deadline.
+	callTimeout = 20 * time.Second
+)
+
+type rpc[Request, Response any] func(context.Context, Request, ...grpc.CallOption) (Response, error)
+
+func call[Request, Response any](ctx context.Context, s *Store, send rpc[Request, Response], request Request) (Response, error) {
+	ctx, cancel := context.WithTimeout(metadata.NewOutgoingContext(ctx, s.headers), callTimeout)
+	defer cancel()
+	return send(ctx, request)
+}
+
+// read retries briefly. A longer outage is the caller's to report.
+func read[Request, Response any](ctx context.Context, s *Store, send rpc[Request, Response], request Request) (Response, error) {
+	delay := pause.Backoff{Min: 50 * time.Millisecond, Max: time.Second}
+	for attempt := 1; ; attempt++ {
+		response, err := call(ctx, s, send, request)
+		if !transient(status.Code(err)) || attempt == readAttempts || delay.Wait(ctx) != nil {
+			return response, err
+		}
+	}
+}
+
+func transient(code codes.Code) bool {
+	switch code {
+	case codes.Unavailable, codes.DeadlineExceeded, codes.Internal, codes.ResourceExhausted, codes.Aborted:
+		return true
+	default:
+		return false
+	}
+}
+
+// Lookup implements [store.Store].
+func (s *Store) Lookup(ctx context.Context, keys []store.Key) ([]*store.Entity, error) {
+	results, err := s.lookup(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]*store.Entity, len(keys))
+	for i, key := range keys {
+		if result := results[key]; result != nil {
+			found[i] = decode(result.GetEntity())
+		}
+	}
+	return found, nil
+}
+
+// lookup asks again for deferred keys. Datastore answers in any order.
+func (s *Store) lookup(ctx context.Context, keys []store.Key) (map[store.Key]*pb.EntityResult, error) {
+	results := make(map[store.Key]*pb.EntityResult, len(keys))
+	var wanted []*pb.Key
+	for _, key := range keys {
+		if _, repeated := results[key]; !repeated {
+			results[key] = nil
+			wanted = append(wanted, s.encodeKey(key))
+		}
+	}
+	for len(wanted) > 0 {
+		n := min(len(wanted), maxLookupKeys)
+		response, err := read(ctx, s, s.client.Lookup, &pb.LookupRequest{
+			ProjectId: s.partition.GetProjectId(), DatabaseId: s.partition.GetDatabaseId(), Keys: wanted[:n],
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, result := range response.GetFound() {
+			results[decodeKey(result.GetEntity().GetKey())] = result
+		}
+		wanted = append(wanted[n:], response.GetDeferred()...)
+	}
+	return results, nil
+}
+
+// Scan implements [store.Store]. It filters on keys, not on an ancestor, so it takes no part in any transaction.
+func (s *Store) Scan(ctx context.Context, r store.Range) ([]*store.Entity, error) {
+	query := s.rangeQuery(r)
+	var found []*store.Entity
+	for len(found) < r.Limit {
+		query.Limit = wrapperspb.Int32(int32(r.Limit - len(found)))
+		response, err := read(ctx, s, s.client.RunQuery, &pb.RunQueryRequest{
+			ProjectId: s.partition.GetProjectId(), DatabaseId: s.partition.GetDatabaseId(), PartitionId: s.partition,
+			QueryType: &pb.RunQueryRequest_Query{Query: query},
+		})
+		if err != nil {
+			return nil, err
+		}
+		batch := response.GetBatch()
+		for _, result := range batch.GetEntityResults() {
+			found = append(found, decode(result.GetEntity()))
+		}
+		if batch.GetMoreResults() != pb.QueryResultBatch_NOT_FINISHED {
+			break
+		}
+		query.StartCursor = batch.GetEndCursor()
+	}
+	return found, nil
+}
+
+func (s *Store) rangeQuery(r store.Range) *pb.Query {
+	byKey := &pb.PropertyReference{Name: "__key__"}
+	order := &pb.PropertyOrder{Property: byKey, Direction: pb.PropertyOrder_ASCENDING}
+	if r.Descending {
+		order.Direction = pb.PropertyOrder_DESCENDING
+	}
+	bound := func(op pb.PropertyFilter_Operator, name string) *pb.Filter {
+		key := s.encodeKey(store.Key{Kind: r.Kind, Group: r.Group, Name: name})
+		return &pb.Filter{FilterType: &pb.Filter_PropertyFilter{PropertyFilter: &pb.PropertyFilter{
+			Property: byKey, Op: op, Value: &pb.Value{ValueType: &pb.Value_KeyValue{KeyValue: key}},
+		}}}
+	}
+	bounds := []*pb.Filter{bound(pb.PropertyFilter_GREATER_THAN_OR_EQUAL, r.From)}
+	if r.To != "" {
+		bounds = append(bounds, bound(pb.PropertyFilter_LESS_THAN, r.To))
+	}
+	return &pb.Query{
+		Kind:  []*pb.KindExpression{{Name: kindPrefix + string(r.Kind)}},
+		Order: []*pb.PropertyOrder{order},
+		Filter: &pb.Filter{FilterType: &pb.Filter_CompositeFilter{
+			CompositeFilter: &pb.CompositeFilter{Op: pb.CompositeFilter_AND, Filters: bounds},
+		}},
+	}
+}

@@ -1,0 +1,217 @@
+// Package embedded keeps the front's entities in a directory, with Pebble.
+package embedded
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/wire"
+)
+
+var errClosed = errors.New("the store is closed")
+
+// Store has one owner at a time.
+type Store struct {
+	db     *pebble.DB
+	lock   *pebble.Lock
+	writes chan *write
+	quit   chan struct{}
+	// users counts the writer and every read in progress.
+	users sync.WaitGroup
+
+	mu sync.Mutex
+	// synced is what reads see, and nil once closed. Pebble itself shows a write before its fsync.
+	synced *view
+}
+
+type view struct {
+	*pebble.Snapshot
+	holders int
+}
+
+// Open opens or creates the store in dir.
+func Open(dir string) (*Store, error) { return open(dir, vfs.Default) }
+
+func open(dir string, files vfs.FS) (*Store, error) {
+	if err := files.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := pebble.LockDirectory(dir, files)
+	if _, cannotCreate := errors.AsType[*fs.PathError](err); cannotCreate {
+		return nil, err
+	} else if err != nil {
+		return nil, errors.New("another process has it open; reach that server with --url")
+	}
+	options := &pebble.Options{
+		FS: files, Lock: lock, Logger: quietLogger{},
+		// Pinned, so that a newer Pebble never changes the files unasked.
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		CacheSize:          48 << 20, // the memtables are charged to it too
+		MemTableSize:       16 << 20,
+	}
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // deeper levels inherit it
+	db, err := pebble.Open(dir, options)
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	s := &Store{
+		db: db, lock: lock, writes: make(chan *write), quit: make(chan struct{}),
+		synced: &view{Snapshot: db.NewSnapshot(), holders: 1},
+	}
+	s.users.Go(s.writeLoop)
+	return s, nil
+}
+
+// Close waits for reads and writes in progress.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	last := s.synced
+	s.synced = nil
+	s.mu.Unlock()
+	if last == nil {
+		return nil
+	}
+	close(s.quit)
+	s.users.Wait()
+	s.release(last)
+	return errors.Join(s.db.Close(), s.lock.Close())
+}
+
+func (s *Store) read(ctx context.Context, use func(pebble.Reader) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	v := s.synced
+	if v == nil {
+		s.mu.Unlock()
+		return errClosed
+	}
+	v.holders++
+	s.users.Add(1)
+	s.mu.Unlock()
+	defer s.users.Done()
+	defer s.release(v)
+	return use(v.Snapshot)
+}
+
+func (s *Store) release(v *view) {
+	s.mu.Lock()
+	v.holders--
+	unused := v.holders == 0
+	s.mu.Unlock()
+	if unused {
+		_ = v.Close() // it fails only if closed twice
+	}
+}
+
+// publish shows readers all that has been synced.
+func (s *Store) publish() {
+	next := &view{Snapshot: s.db.NewSnapshot(), holders: 1}
+	s.mu.Lock()
+	if s.synced != nil {
+		s.synced, next = next, s.synced
+	}
+	s.mu.Unlock()
+	s.release(next)
+}
+
+// Lookup implements [store.Store].
+func (s *Store) Lookup(ctx context.Context, keys []store.Key) ([]*store.Entity, error) {
+	found := make([]*store.Entity, len(keys))
+	return found, s.read(ctx, func(r pebble.Reader) (err error) {
+		for i, key := range keys {
+			if found[i], err = get(r, key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Scan implements [store.Store].
+func (s *Store) Scan(ctx context.Context, r store.Range) (found []*store.Entity, err error) {
+	if r.To == "" {
+		r.To = "\xff" // above all UTF-8
+	}
+	if r.From >= r.To {
+		return nil, nil
+	}
+	bound := func(name string) []byte { return encodeKey(store.Key{Kind: r.Kind, Group: r.Group, Name: name}) }
+	prefix := len(bound(""))
+	err = s.read(ctx, func(reader pebble.Reader) error {
+		iter, err := reader.NewIter(&pebble.IterOptions{LowerBound: bound(r.From), UpperBound: bound(r.To)})
+		if err != nil {
+			return err
+		}
+		first, next := iter.First, iter.Next
+		if r.Descending {
+			first, next = iter.Last, iter.Prev
+		}
+		for ok := first(); ok && err == nil && len(found) < r.Limit; ok = next() {
+			var e *store.Entity
+			e, err = decode(store.Key{Kind: r.Kind, Group: r.Group, Name: string(iter.Key()[prefix:])}, iter.Value())
+			found = append(found, e)
+		}
+		return errors.Join(err, iter.Close())
+	})
+	return found, err
+}
+
+func get(r pebble.Reader, key store.Key) (*store.Entity, error) {
+	value, closer, err := r.Get(encodeKey(key))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer closer.Close()
+	return decode(key, value)
+}
+
+// encodeKey separates with NUL, which no part may hold.
+func encodeKey(key store.Key) []byte {
+	return []byte(strings.Join([]string{string(key.Kind), key.Group, key.Name}, "\x00"))
+}
+
+func encode(e store.Entity) []byte {
+	w := make(wire.Writer, 0, len(e.Value)+len(e.Doc)+8)
+	w.Bytes(e.Value)
+	w.Bytes(e.Doc)
+	return w
+}
+
+func decode(key store.Key, value []byte) (*store.Entity, error) {
+	r := wire.NewReader(bytes.Clone(value))
+	e := &store.Entity{Key: key, Value: r.Bytes(), Doc: r.Bytes()}
+	if err := r.Err(); err != nil {
+		return nil, fmt.Errorf("entity %v: %w", key, err)
+	}
+	return e, nil
+}
+
+type quietLogger struct{}
+
+func (quietLogger) Infof(string, ...any) {}
+
+func (quietLogger) Errorf(format string, args ...any) {
+	slog.Error("embedded store", "error", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return: Pebble calls it when a write cannot be made durable.
+func (l quietLogger) Fatalf(format string, args ...any) {
+	l.Errorf(format, args...)
+	os.Exit(1)
+}

@@ -1,0 +1,112 @@
+// Package store is the front's storage port. It is shaped around Datastore:
+// lookups by key, ranges of keys, and atomic commits that can insist on an insert.
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+// Kind is a kind of entity.
+type Kind string
+
+// Head is the kind of a group's root entity, whose name is the group.
+const Head Kind = "Head"
+
+// Key names an entity. An entity with a Group is a child of that group's Head;
+// one without is a root.
+type Key struct {
+	Kind  Kind
+	Group string
+	Name  string
+}
+
+// Entity is what a key holds. Doc is apart from Value because a document alone
+// may fill Datastore's largest property.
+type Entity struct {
+	Key   Key
+	Value []byte
+	Doc   []byte
+}
+
+// Size is an upper bound on the entity's bytes in a request.
+func (e *Entity) Size() int {
+	const framing = 320 // project, namespace, kinds and property names
+	return framing + len(e.Key.Group) + len(e.Key.Name) + len(e.Value) + len(e.Doc)
+}
+
+// Mutation writes an entity. A commit holds at most one for a key.
+type Mutation struct {
+	Entity
+	// Insert fails the whole commit if the key exists.
+	Insert bool
+}
+
+// Range is the entities of one kind and group with From <= name < To, in byte
+// order. A range of root entities may leave either end empty, and so open.
+type Range struct {
+	Kind       Kind
+	Group      string
+	From, To   string
+	Descending bool
+	Limit      int
+}
+
+var (
+	// ErrConflict means that an insert found its key, or Swap another value. This attempt wrote nothing.
+	ErrConflict = errors.New("another writer was first")
+	// ErrAborted means that nothing was written, and that the same commit may succeed later.
+	ErrAborted = errors.New("the store aborted the commit")
+	// ErrUnknown means that the commit may have been applied, or may yet be.
+	ErrUnknown = errors.New("the store did not answer")
+)
+
+// Store is safe for concurrent use. Reads are strong and show only durable
+// writes, but a read of several entities is not a snapshot.
+type Store interface {
+	// Lookup returns one entity a key, in order, and nil for a missing one.
+	Lookup(ctx context.Context, keys []Key) ([]*Entity, error)
+	// Scan returns fewer than Limit entities only at the end of the range.
+	Scan(ctx context.Context, r Range) ([]*Entity, error)
+	// Commit applies all of the mutations or none, and returns nil once they are
+	// durable. Any error but ErrUnknown means that this attempt wrote nothing.
+	Commit(ctx context.Context, mutations []Mutation) error
+	// Swap sets an entity's Value to next if it is old; nil stands for no entity.
+	Swap(ctx context.Context, key Key, old, next []byte) error
+	// Delete removes entities, not atomically. A missing one is no error.
+	Delete(ctx context.Context, keys []Key) error
+	Close() error
+}
+
+// Get looks up one entity.
+func Get(ctx context.Context, s Store, key Key) (*Entity, error) {
+	found, err := s.Lookup(ctx, []Key{key})
+	if err != nil {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// LookupWithin looks up the first keys, and stops once it has read maxBytes.
+// An entity's size is not known beforehand, so it starts small and sizes each
+// round by the largest entity so far.
+func LookupWithin(ctx context.Context, s Store, keys []Key, maxBytes int) ([]*Entity, error) {
+	const firstRound, largestRound = 16, 256
+	found := make([]*Entity, 0, len(keys))
+	for round, largest := firstRound, 1; len(found) < len(keys) && maxBytes > 0; round = min(maxBytes/largest+1, largestRound) {
+		entities, err := s.Lookup(ctx, keys[len(found):min(len(found)+round, len(keys))])
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entities {
+			if maxBytes <= 0 {
+				break
+			}
+			if found = append(found, e); e != nil {
+				size := len(e.Value) + len(e.Doc)
+				maxBytes, largest = maxBytes-size, max(largest, size)
+			}
+		}
+	}
+	return found, nil
+}

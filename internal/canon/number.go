@@ -1,0 +1,82 @@
+package canon
+
+import (
+	"bytes"
+	"fmt"
+	"math/big"
+	"strconv"
+)
+
+// MaxDigits is the most digits that a number may have when written out.
+const MaxDigits = 1000
+
+var errTooManyDigits = fmt.Errorf("a number has more than %d digits when written out", MaxDigits)
+
+// appendNumber writes a valid JSON number without an exponent. It counts the
+// digits first, so that 1e999999999 costs nothing.
+func appendNumber(dst, literal []byte) ([]byte, error) {
+	mantissa, negative := bytes.CutPrefix(literal, []byte("-"))
+	var exponent int64
+	if e := bytes.IndexAny(mantissa, "eE"); e >= 0 {
+		// Out of range, ParseInt gives the nearest value, which is refused below.
+		exponent, _ = strconv.ParseInt(string(mantissa[e+1:]), 10, 32)
+		mantissa = mantissa[:e]
+	}
+	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
+	var scratch [32]byte
+	digits := bytes.TrimLeft(append(append(scratch[:0], whole...), fraction...), "0")
+	scale := int64(len(fraction)) - exponent
+	if len(digits) == 0 {
+		negative, scale = false, max(scale, 0)
+	}
+	wholeDigits := int64(len(digits)) - scale
+	if max(wholeDigits, 1)+max(scale, 0) > MaxDigits {
+		return dst, errTooManyDigits
+	}
+
+	if negative {
+		dst = append(dst, '-')
+	}
+	switch {
+	case len(digits) == 0 && scale == 0:
+		return append(dst, '0'), nil
+	case scale <= 0:
+		return appendZeros(append(dst, digits...), -scale), nil
+	case wholeDigits > 0:
+		dst = append(append(dst, digits[:wholeDigits]...), '.')
+		return append(dst, digits[wholeDigits:]...), nil
+	default:
+		return append(appendZeros(append(dst, "0."...), -wholeDigits), digits...), nil
+	}
+}
+
+func appendZeros(dst []byte, n int64) []byte {
+	for range n {
+		dst = append(dst, '0')
+	}
+	return dst
+}
+
+// IsNumber reports whether a canonical value is a number.
+func IsNumber(value []byte) bool {
+	return len(value) > 0 && (value[0] == '-' || '0' <= value[0] && value[0] <= '9')
+}
+
+// Add sums two canonical numbers exactly, keeping the larger scale as numeric does.
+func Add(a, b []byte) ([]byte, error) {
+	sum := new(big.Rat).Add(exact(a), exact(b))
+	return appendNumber(nil, []byte(sum.FloatString(max(scaleOf(a), scaleOf(b)))))
+}
+
+// Compare orders two canonical numbers by value.
+func Compare(a, b []byte) int { return exact(a).Cmp(exact(b)) }
+
+func exact(number []byte) *big.Rat {
+	r, _ := new(big.Rat).SetString(string(number))
+	return r
+}
+
+func scaleOf(number []byte) int {
+	_, fraction, _ := bytes.Cut(number, []byte("."))
+	return len(fraction)
+}

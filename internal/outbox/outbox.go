@@ -1,0 +1,75 @@
+// Package outbox is what the replicator needs of the front.
+package outbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Marker says that a group's commits First to Last may not be in the warehouse
+// yet. It is written with them, and never changed.
+type Marker struct {
+	// Name is the marker's exact key. Markers sort by shard, group and Last.
+	Name        string
+	Group       ledger.Key
+	First, Last int64
+	// Hash is that of commit Last.
+	Hash ledger.Hash
+	// Time is that of commit First.
+	Time time.Time
+}
+
+// Fresh is one confirmed store transaction, as the fast lane gets it.
+type Fresh struct {
+	Marker  Marker
+	Commits []*ledger.Commit
+}
+
+// Identity tells one front from another.
+type Identity struct {
+	LedgerID ledger.ID
+	Epoch    int64
+}
+
+// Place names a commit.
+type Place struct {
+	Group ledger.Key
+	No    int64
+}
+
+// Receipt names a warehouse batch that covers every marker deleted so far. A
+// warehouse that lacks it has lost commits that the outbox no longer lists.
+type Receipt struct {
+	Position int64     `json:"position"`
+	Batch    ledger.ID `json:"batch"`
+	// Resync is set from the moment such a loss is found until every group has a marker again.
+	Resync ledger.ID `json:"resync"`
+}
+
+// Outbox is the front's side of replication.
+type Outbox interface {
+	Identity(ctx context.Context) (Identity, error)
+	// Subscribe hands each confirmed store transaction to lane, which must not
+	// block, until cancel is called. There is one subscriber at a time.
+	Subscribe(lane func(Fresh)) (cancel func())
+	// Markers returns up to limit markers whose names follow after.
+	Markers(ctx context.Context, after string, limit int) ([]Marker, error)
+	// Delete removes exactly these markers.
+	Delete(ctx context.Context, markers []Marker) error
+	// Commits reads, with their documents, as many of the first places as fit in
+	// about maxBytes, and at least one. It does not verify them: a commit or a
+	// document that is missing or unreadable comes back blank.
+	Commits(ctx context.Context, places []Place, maxBytes int) ([]*ledger.Commit, error)
+	// Receipt returns the saved receipt, or the zero Receipt.
+	Receipt(ctx context.Context) (Receipt, error)
+	// SwapReceipt saves next if old is still the saved receipt.
+	SwapReceipt(ctx context.Context, old, next Receipt) (swapped bool, err error)
+	// MarkAll writes a marker for every group's head, with names that no earlier marker had.
+	MarkAll(ctx context.Context, resync ledger.ID) error
+	// Backlog fills in a status's figures.
+	Backlog(ctx context.Context) (ledger.Status, error)
+	// Shipped reports whether a commit's marker is gone.
+	Shipped(ctx context.Context, commit Place) (bool, error)
+}

@@ -1,0 +1,210 @@
+package ledger
+
+import (
+	"errors"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/internal/canon"
+)
+
+// Stamp is all that a commit takes from the outside world.
+type Stamp struct {
+	LedgerID ID
+	Now      time.Time
+	// NewID supplies the commit's id and the salts.
+	NewID func() ID
+}
+
+// Apply is the rules: it turns a group's state and the plan into an effect or a
+// refusal. It changes neither. Any error that is not an [*Error] came from state.
+func (p *Plan) Apply(state State, stamp Stamp) (*Effect, error) {
+	head := state.Head()
+	if want := p.tx.IfCommit; want != nil && *want != head.No {
+		refusal := ErrGuardFailed.Errorf("%s is at commit %d, not %d", p.group, head.No, *want)
+		refusal.Key = p.group
+		return nil, refusal
+	}
+	commit := &Commit{
+		Group: p.group, No: head.No + 1, Prev: head.Hash, ID: stamp.NewID(), Origin: p.tx.Origin,
+		Time: time.UnixMicro(max(stamp.Now.UnixMicro(), head.Time.UnixMicro()+1)).UTC(),
+	}
+	d := &draft{base: state, Effect: Effect{Commit: commit, Current: map[Key]*Revision{}, Counters: map[Collection]Counter{}}}
+	outcomes := make([]*Revision, len(p.keys))
+	for i, op := range p.tx.Ops {
+		op.Key = p.keys[i]
+		var err error
+		if outcomes[i], err = d.apply(op, stamp); err == nil {
+			err = CheckTransactionSize(d.bytes)
+		}
+		if err != nil {
+			return nil, atOp(err, i, op.Key)
+		}
+	}
+	if len(commit.Changes) == 0 {
+		return &Effect{Result: p.result(head, outcomes)}, nil
+	}
+	if key := p.tx.IdempotencyKey; key != "" {
+		commit.Extra = map[string]string{extraIdempotencyKey: key, extraFingerprint: p.fingerprint(outcomes)}
+	}
+	commit.Hash = commit.Sum(stamp.LedgerID)
+	d.Result = p.result(commit.Head(), outcomes)
+	return &d.Effect, nil
+}
+
+// result copies the documents, because the caller may change them and the group's state shares them.
+func (p *Plan) result(head Head, outcomes []*Revision) Result {
+	result := Result{Group: p.group, Commit: head.No, Hash: head.Hash, Records: make([]*Record, len(outcomes))}
+	for i, outcome := range outcomes {
+		if outcome != nil {
+			result.Records[i] = new(outcome.Record.Clone())
+		}
+	}
+	return result
+}
+
+// apply runs one operation, and returns the revision that it leaves.
+func (d *draft) apply(op Op, stamp Stamp) (*Revision, error) {
+	old, err := d.current(op.Key)
+	if err != nil {
+		return nil, err
+	}
+	if err := op.permits(old); err != nil {
+		return nil, err
+	}
+	change := Change{Op: op.Op, Key: op.Key}
+	switch op.Op {
+	case Check:
+		if op.Absent {
+			return nil, nil
+		}
+		if d.Current[op.Key] != nil {
+			d.bytes += len(old.Record.Doc) // the result holds another copy
+		}
+		return old, nil
+	case Add, Update:
+		change.Doc = op.Doc
+	case Patch:
+		change.Doc = canon.MergePatch(old.Record.Doc, op.Doc)
+	case Increment:
+		change.Doc, err = op.incremented(old.Record)
+	case Undo:
+		change.Doc, err = d.undone(op, old.Record)
+	case Delete:
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(change.Doc) > MaxDocBytes:
+		return nil, errDocTooLarge("the changed document")
+	case change.Doc == nil:
+		change.Op = Delete
+	default:
+		change.Salt = Salt(stamp.NewID())
+		change.Digest = change.Salt.Digest(change.Doc)
+	}
+	return d.enact(change, old)
+}
+
+// permits checks the operation's preconditions against the key's latest revision.
+func (op Op) permits(latest *Revision) error {
+	creates := op.Op == Add || op.Absent
+	if latest == nil {
+		if creates {
+			return nil
+		}
+		return NotFound(op.Key)
+	}
+	old := latest.Record
+	switch {
+	case op.Absent && old.Live():
+		return ErrGuardFailed.Errorf("%s is not absent: revision %d is live", op.Key, old.Rev).about(old)
+	case op.Op == Add && old.Live():
+		return ErrExists.Errorf("%s already exists; to update it, give its revision, %d", op.Key, old.Rev).about(old)
+	case op.Op == Add && !op.Force:
+		return ErrExists.Errorf("%s was deleted; add with force to revive it", op.Key).about(old)
+	case creates:
+		return nil
+	}
+	undoesDelete := op.Op == Undo && op.Rev != AnyLive() && op.If == nil && !old.Erased
+	if err := old.Gone(); err != nil && !undoesDelete {
+		return err
+	}
+	if !op.Rev.matches(old) {
+		return ErrRevisionMismatch.Errorf("%s is at revision %s, not %s", op.Key, old.Tag(), op.Rev).about(old)
+	}
+	return op.checkFields(old)
+}
+
+func (op Op) checkFields(old Record) error {
+	if op.If == nil {
+		return nil
+	}
+	fields, pairs := canon.Members(old.Doc), canon.Items(op.If)
+	for i := 0; i < len(pairs); i += 2 {
+		name, want := canon.Text(pairs[i]), pairs[i+1]
+		got, ok := fields[name]
+		if !ok {
+			got = []byte(canon.Null)
+		}
+		if !canon.Equal(got, want) {
+			return ErrGuardFailed.Errorf("%s: the field %.80q is %.80s, not %.80s", op.Key, name, got, want).about(old)
+		}
+	}
+	return nil
+}
+
+func (op Op) incremented(old Record) ([]byte, error) {
+	doc, err := canon.Edit(old.Doc, op.Field, func(value []byte) ([]byte, error) {
+		if value == nil {
+			value = []byte("0")
+		}
+		if !canon.IsNumber(value) {
+			return nil, ErrInvalid.Errorf("%s: the field %q is %.40s, not a number", op.Key, op.Field, value)
+		}
+		sum, err := canon.Add(value, []byte(op.By))
+		switch {
+		case err != nil:
+			return nil, err
+		case op.Min != "" && canon.Compare(sum, []byte(op.Min)) < 0:
+			return nil, ErrGuardFailed.Errorf("%s: %q would be %s, below the minimum %s", op.Key, op.Field, sum, op.Min).about(old)
+		case op.Max != "" && canon.Compare(sum, []byte(op.Max)) > 0:
+			return nil, ErrGuardFailed.Errorf("%s: %q would be %s, above the maximum %s", op.Key, op.Field, sum, op.Max).about(old)
+		}
+		return sum, nil
+	})
+	if _, refused := errors.AsType[*Error](err); err != nil && !refused {
+		err = ErrInvalid.Errorf("%s: cannot increment %q: %v", op.Key, op.Field, err)
+	}
+	return doc, err
+}
+
+// undone returns the content that an undo brings back, or nil if the undo is a delete.
+func (d *draft) undone(op Op, latest Record) ([]byte, error) {
+	takesBack := op.ToRev == nil
+	target := latest.Rev
+	switch {
+	case !takesBack:
+		target = *op.ToRev
+	case latest.Live():
+		target--
+	}
+	switch {
+	case target > latest.Rev:
+		return nil, ErrNotFound.Errorf("%s has no revision %d; its latest is %d", op.Key, target, latest.Rev)
+	case target == latest.Rev:
+		return latest.Doc, nil
+	case target < 0:
+		return nil, nil
+	}
+	earlier, err := d.past(op.Key, target)
+	switch {
+	case err != nil:
+		return nil, err
+	case takesBack && earlier.Record.End == Deleted:
+		// The last change revived the key, so taking it back deletes the key again.
+		return nil, nil
+	case earlier.Record.Erased:
+		return nil, earlier.Record.Gone()
+	}
+	return earlier.Record.Doc, nil
+}

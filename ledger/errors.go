@@ -1,0 +1,93 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is the stable name of a kind of error, the same in Go and over HTTP.
+// Test for one with errors.Is.
+type Code string
+
+// The codes. Every one but ErrOutcomeUnknown means that nothing was written.
+const (
+	ErrInvalid             Code = "invalid"
+	ErrCrossGroup          Code = "cross_group"
+	ErrUnauthenticated     Code = "unauthenticated"
+	ErrForbidden           Code = "forbidden"
+	ErrNotFound            Code = "not_found"
+	ErrDeleted             Code = "deleted"
+	ErrErased              Code = "erased"
+	ErrExists              Code = "exists"
+	ErrGuardFailed         Code = "guard_failed"
+	ErrIdempotencyMismatch Code = "idempotency_mismatch"
+	ErrRevisionMismatch    Code = "revision_mismatch"
+	ErrRevisionRequired    Code = "revision_required"
+	ErrTooLarge            Code = "too_large"
+	ErrUnavailable         Code = "unavailable"
+	// ErrOutcomeUnknown means that the write may have happened, or may yet.
+	// Repeat it under the same idempotency key to find out.
+	ErrOutcomeUnknown Code = "outcome_unknown"
+)
+
+func (c Code) Error() string { return string(c) }
+
+// Errorf makes an error with this code.
+func (c Code) Errorf(format string, args ...any) *Error {
+	return &Error{Code: c, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Error is a refusal or a failure, with the facts that a caller needs to react.
+type Error struct {
+	Code   Code   `json:"code"`
+	Detail string `json:"detail"`
+	// Key and OpIndex name the operation at fault, if one is.
+	Key     Key  `json:"key,omitempty"`
+	OpIndex *int `json:"op_index,omitempty"`
+	// Current is the record that caused the refusal, live or deleted.
+	Current *Record `json:"current,omitempty"`
+	// Cause is for logs and errors.Is. It is never sent to an HTTP caller.
+	Cause error `json:"-"`
+}
+
+func (e *Error) Error() string {
+	text := string(e.Code) + ": " + e.Detail
+	if e.Cause != nil {
+		text += ": " + e.Cause.Error()
+	}
+	return text
+}
+
+// Is matches the error's [Code].
+func (e *Error) Is(target error) bool { return target == error(e.Code) }
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Because sets the error's cause, and returns the error.
+func (e *Error) Because(cause error) *Error {
+	e.Cause = cause
+	return e
+}
+
+func (e *Error) about(current Record) *Error {
+	e.Key, e.Current = current.Key, new(current.Clone())
+	return e
+}
+
+// NotFound is the error for a key that has no record.
+func NotFound(key Key) *Error {
+	e := ErrNotFound.Errorf("%s has no record", key)
+	e.Key = key
+	return e
+}
+
+// atOp adds the operation to a refusal. A failure of the State passes through.
+func atOp(err error, index int, key Key) error {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		refusal.OpIndex = &index
+		if checkText("", string(key), MaxKeyBytes) == nil {
+			refusal.Key = key
+		}
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package ledger
+
+import "time"
+
+// GetOptions chooses which revision a read returns. The zero value is a strong
+// read of the live one. At most one field may be set.
+type GetOptions struct {
+	// Rev asks for that revision, however it ended.
+	Rev *int64
+	// At asks for the revision that held at that time.
+	At time.Time
+	// MaxAge allows a cached answer that was true no longer ago than this.
+	MaxAge time.Duration
+}
+
+// ListOptions chooses a page of a collection.
+type ListOptions struct {
+	// Limit is how many numbers, or root keys, the page covers. The default is [DefaultPageSize].
+	Limit int
+	// After is the Next of the page before.
+	After Cursor
+	// FromSeq starts a child collection's page at this number.
+	FromSeq int64
+	// Descending lists from the last record to the first.
+	Descending bool
+}
+
+// HistoryOptions chooses a page of a key's revisions.
+type HistoryOptions struct {
+	// Limit defaults to [DefaultPageSize].
+	Limit int
+	// After is the Next of the page before.
+	After Cursor
+}
+
+// Cursor says where the next page starts. It is empty, and null in JSON, on the last page.
+type Cursor string
+
+// MarshalJSON writes null for the empty cursor. A cursor never needs escaping.
+func (c Cursor) MarshalJSON() ([]byte, error) {
+	if c == "" {
+		return []byte("null"), nil
+	}
+	return []byte(`"` + c + `"`), nil
+}
+
+// Page is part of a collection. It leaves out deleted records, so it may be
+// short, or empty, and still have a Next.
+type Page struct {
+	Records []Record `json:"records"`
+	// Count is the number of live records in the whole collection. For a root
+	// collection it comes from the warehouse, or is nil.
+	Count *int64 `json:"count"`
+	Next  Cursor `json:"next"`
+	// Commit is the group's commit of which a child collection's page is a snapshot.
+	Commit *int64 `json:"commit,omitzero"`
+}
+
+// HistoryPage is part of a key's revisions, oldest first.
+type HistoryPage struct {
+	Records []Record `json:"records"`
+	Next    Cursor   `json:"next"`
+}
+
+// Tree is the live records at and beneath a key, in key order, as of one commit.
+type Tree struct {
+	Group   Key      `json:"group"`
+	Commit  int64    `json:"commit"`
+	Records []Record `json:"records"`
+}
+
+// Status says how far the warehouse is behind the front.
+type Status struct {
+	// Backlog counts the commits still in the outbox. 0 means that all is shipped.
+	Backlog int64 `json:"backlog"`
+	// LagSeconds is the age of the oldest of them.
+	LagSeconds float64 `json:"lag_seconds"`
+	// Partial means that the outbox was too long to read whole, so both figures are floors.
+	Partial     bool         `json:"partial,omitzero"`
+	Quarantined []Quarantine `json:"quarantined"`
+	// Warehouse is "ok", "unavailable", or "none" on a server that was given none.
+	// Quarantined is known only when it is "ok".
+	Warehouse string `json:"warehouse"`
+}
+
+// Quarantine is a group that is not being shipped, because its history cannot be trusted or stored.
+type Quarantine struct {
+	Group   Key       `json:"group"`
+	Commit  int64     `json:"commit"`
+	Problem string    `json:"problem"`
+	Since   time.Time `json:"since"`
+}

@@ -1,0 +1,95 @@
+package ledger
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+
+	"github.com/daifuku-ledger/daifuku/internal/wire"
+)
+
+// The optional fields of a commit that had an idempotency key.
+const (
+	extraIdempotencyKey = "idempotency_key"
+	extraFingerprint    = "request"
+)
+
+// fingerprint tells a repeat of this request from a different one. It is salted
+// by every revision that the request touched, so that once one is erased the
+// fingerprint cannot confirm a guess at its content.
+func (p *Plan) fingerprint(outcomes []*Revision) string {
+	w := make(wire.Writer, 0, p.bytes+256)
+	optional := func(n *int64) {
+		w.Bool(n != nil)
+		if n != nil {
+			w.Int(*n)
+		}
+	}
+	w.Text(p.tx.OnBehalfOf)
+	w.Text(p.tx.Reason)
+	optional(p.tx.IfCommit)
+	for i, op := range p.tx.Ops {
+		var salt Salt
+		if outcomes[i] != nil {
+			salt = outcomes[i].Salt
+		}
+		w.Bytes(salt[:])
+		for _, text := range []string{
+			string(op.Op), string(op.Key), op.Rev.String(), op.Field, string(op.By), string(op.Min), string(op.Max),
+		} {
+			w.Text(text)
+		}
+		w.Bytes(op.Doc)
+		w.Bytes(op.If)
+		w.Bool(op.Force)
+		w.Bool(op.Absent)
+		optional(op.ToRev)
+	}
+	sum := sha256.Sum256(w)
+	return hex.EncodeToString(sum[:])
+}
+
+// History finds the revisions that an earlier commit saw and wrote.
+type History interface {
+	// Revision returns a revision that exists.
+	Revision(key Key, rev int64) (*Revision, error)
+	// AsOf returns the key's latest revision just after a commit, or nil if it had none.
+	AsOf(key Key, commit int64) (*Revision, error)
+}
+
+// Repeat answers a plan whose idempotency key was used by first. It returns that
+// commit's result again, or [ErrIdempotencyMismatch] if the request was another.
+func (p *Plan) Repeat(first *Commit, history History) (Result, error) {
+	mismatch := ErrIdempotencyMismatch.Errorf("the idempotency key %q was used for a different request, in commit %d of %s",
+		p.tx.IdempotencyKey, first.No, p.group)
+	outcomes := make([]*Revision, len(p.keys))
+	latest := map[Key]*Revision{}
+	changes := first.Changes
+	for i, op := range p.tx.Ops {
+		key := p.keys[i]
+		var err error
+		switch {
+		case op.Op != Check:
+			if len(changes) == 0 || changes[0].Key != key {
+				return Result{}, mismatch
+			}
+			if latest[key], err = history.Revision(key, changes[0].Rev); err == nil && changes[0].Writes() {
+				latest[key] = &Revision{latest[key].Record.BeforeEnding(), latest[key].Salt}
+			}
+			changes = changes[1:]
+		case op.Absent:
+			continue
+		case latest[key] == nil:
+			latest[key], err = history.AsOf(key, first.No-1)
+		}
+		if err != nil {
+			return Result{}, err
+		}
+		if outcomes[i] = latest[key]; outcomes[i] != nil && outcomes[i].Record.Erased {
+			return Result{}, atOp(outcomes[i].Record.Gone(), i, key)
+		}
+	}
+	if p.fingerprint(outcomes) != first.Extra[extraFingerprint] {
+		return Result{}, mismatch
+	}
+	return p.result(first.Head(), outcomes), nil
+}

@@ -1,0 +1,130 @@
+package ledger
+
+import "time"
+
+// Counter numbers and counts a child collection.
+type Counter struct {
+	// Last is the highest seq given out.
+	Last int64
+	// Live counts the records that are not deleted.
+	Live int64
+	// Commit is the last commit that changed the counter.
+	Commit int64
+}
+
+// State is one group as of its head.
+type State interface {
+	Head() Head
+	// Current returns a key's latest revision, live or deleted, or nil if it has none.
+	Current(key Key) (*Revision, error)
+	// Past returns a revision older than the current one.
+	Past(key Key, rev int64) (*Revision, error)
+	// Counter returns the zero Counter for a collection that has never had a record.
+	Counter(collection Collection) (Counter, error)
+}
+
+// Effect is all that a transaction adds to its group's state.
+type Effect struct {
+	// Commit is nil if the transaction only checked.
+	Commit *Commit
+	// Current holds each changed key's latest revision.
+	Current map[Key]*Revision
+	// Past holds the revisions that are no longer their key's latest.
+	Past     []*Revision
+	Counters map[Collection]Counter
+	// Numbered lists the keys that got a seq.
+	Numbered []Key
+	Result   Result
+}
+
+// draft is a State with a commit in the making laid over it.
+type draft struct {
+	base State
+	Effect
+	// bytes counts the documents touched so far, so that a refusal comes before the memory is spent.
+	bytes int
+}
+
+func (d *draft) current(key Key) (*Revision, error) {
+	if revision, ok := d.Current[key]; ok {
+		return revision, nil
+	}
+	revision, err := d.base.Current(key)
+	if revision != nil {
+		d.bytes += len(revision.Record.Doc)
+	}
+	return revision, err
+}
+
+func (d *draft) past(key Key, rev int64) (*Revision, error) {
+	for _, revision := range d.Past {
+		if revision.Record.Key == key && revision.Record.Rev == rev {
+			return revision, nil
+		}
+	}
+	return d.base.Past(key, rev)
+}
+
+// enact adds a change that the rules have allowed. It fills in the change's rev
+// and seq, and returns the key's new latest revision.
+func (d *draft) enact(change Change, old *Revision) (*Revision, error) {
+	wasLive := old != nil && old.Record.Live()
+	if wasLive {
+		old = old.ended(change, d.Commit.No, d.Commit.Time)
+	}
+	if old != nil {
+		change.Rev, change.Seq = old.Record.Rev, old.Record.Seq
+	}
+	if change.Key != d.Commit.Group && wasLive != change.Writes() {
+		if err := d.count(&change); err != nil {
+			return nil, err
+		}
+	}
+	latest := old
+	if change.Writes() {
+		if old != nil {
+			change.Rev++
+			d.Past = append(d.Past, old)
+		}
+		latest = &Revision{Salt: change.Salt, Record: Record{
+			Key: change.Key, Rev: change.Rev, Doc: change.Doc, Seq: change.Seq,
+			Commit: d.Commit.No, CreatedAt: d.Commit.Time,
+		}}
+	}
+	d.bytes += len(change.Doc)
+	d.Current[change.Key] = latest
+	d.Commit.Changes = append(d.Commit.Changes, change)
+	return latest, nil
+}
+
+func (r Revision) ended(by Change, commit int64, at time.Time) *Revision {
+	r.Record.EndedAt, r.Record.EndedCommit, r.Record.End = at, commit, Deleted
+	if by.Writes() {
+		r.Record.End = Superseded
+	}
+	return &r
+}
+
+// count notes that a child key comes to life or is deleted, and numbers it if it is new.
+func (d *draft) count(change *Change) (err error) {
+	collection := change.Key.Siblings()
+	counter, ok := d.Counters[collection]
+	if !ok {
+		if counter, err = d.base.Counter(collection); err != nil {
+			return err
+		}
+	}
+	if change.Writes() {
+		counter.Live++
+	} else {
+		counter.Live--
+	}
+	if change.Seq == 0 {
+		counter.Last++
+		change.Seq = counter.Last
+		d.Numbered = append(d.Numbered, change.Key)
+	}
+	counter.Commit = d.Commit.No
+	d.Counters[collection] = counter
+	return nil
+}
