@@ -20,9 +20,7 @@ type Stamp struct {
 func (p *Plan) Apply(state State, stamp Stamp) (*Effect, error) {
 	head := state.Head()
 	if want := p.tx.IfCommit; want != nil && *want != head.No {
-		refusal := ErrGuardFailed.Errorf("%s is at commit %d, not %d", p.group, head.No, *want)
-		refusal.Key = p.group
-		return nil, refusal
+		return nil, ErrGuardFailed.Errorf("%s is at commit %d, not %d", p.group, head.No, *want).For(p.group)
 	}
 	commit := &Commit{
 		Group: p.group, No: head.No + 1, Prev: head.Hash, ID: stamp.NewID(), Origin: p.tx.Origin,

@@ -69,17 +69,19 @@ func (e *Error) Because(cause error) *Error {
 	return e
 }
 
+// For sets the key at fault, and returns the error.
+func (e *Error) For(key Key) *Error {
+	e.Key = key
+	return e
+}
+
 func (e *Error) about(current Record) *Error {
 	e.Key, e.Current = current.Key, new(current.Clone())
 	return e
 }
 
 // NotFound is the error for a key that has no record.
-func NotFound(key Key) *Error {
-	e := ErrNotFound.Errorf("%s has no record", key)
-	e.Key = key
-	return e
-}
+func NotFound(key Key) *Error { return ErrNotFound.Errorf("%s has no record", key).For(key) }
 
 // atOp adds the operation to a refusal. A failure of the State passes through.
 func atOp(err error, index int, key Key) error {

@@ -13,6 +13,17 @@ type GetOptions struct {
 	MaxAge time.Duration
 }
 
+// Validate returns [ErrInvalid] for options that contradict each other or are negative.
+func (o GetOptions) Validate() error {
+	switch {
+	case o.Rev != nil && !o.At.IsZero(), o.MaxAge != 0 && (o.Rev != nil || !o.At.IsZero()):
+		return ErrInvalid.Errorf("give only one of rev, at and max_age")
+	case o.Rev != nil && *o.Rev < 0, o.MaxAge < 0:
+		return ErrInvalid.Errorf("rev and max_age may not be negative")
+	}
+	return nil
+}
+
 // ListOptions chooses a page of a collection.
 type ListOptions struct {
 	// Limit is how many numbers, or root keys, the page covers. The default is [DefaultPageSize].

@@ -86,3 +86,11 @@ func (c *Cache) Wrote(scope string, entry Entry, confirmedAt time.Time) {
 	s.mu.Unlock()
 	c.backend.Merge(scope, entry)
 }
+
+// Forget distrusts all that was seen of a key before now. It is for a write
+// that is acknowledged long after it was made, when the key may have moved on.
+func (c *Cache) Forget(key ledger.Key, now time.Time) {
+	s := c.lock(key)
+	defer s.mu.Unlock()
+	s.written, s.forgottenAt = ledger.Record{}, now
+}

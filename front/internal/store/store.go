@@ -87,24 +87,42 @@ func Get(ctx context.Context, s Store, key Key) (*Entity, error) {
 	return found[0], nil
 }
 
+// Pacer sizes the rounds of a long read. An entity's size is not known
+// beforehand, so the first round is small, and the rest go by the largest so far.
+type Pacer struct{ largest int }
+
+// Saw notes an entity, and returns its bytes.
+func (p *Pacer) Saw(e *Entity) (size int) {
+	if e != nil {
+		size = len(e.Value) + len(e.Doc)
+	}
+	p.largest = max(p.largest, size, 1)
+	return size
+}
+
+// Round returns how many entities to ask for next, to read about maxBytes.
+func (p *Pacer) Round(maxBytes int) int {
+	const first, most = 16, 256
+	if p.largest == 0 {
+		return first
+	}
+	return min(maxBytes/p.largest+1, most)
+}
+
 // LookupWithin looks up the first keys, and stops once it has read maxBytes.
-// An entity's size is not known beforehand, so it starts small and sizes each
-// round by the largest entity so far.
 func LookupWithin(ctx context.Context, s Store, keys []Key, maxBytes int) ([]*Entity, error) {
-	const firstRound, largestRound = 16, 256
 	found := make([]*Entity, 0, len(keys))
-	for round, largest := firstRound, 1; len(found) < len(keys) && maxBytes > 0; round = min(maxBytes/largest+1, largestRound) {
-		entities, err := s.Lookup(ctx, keys[len(found):min(len(found)+round, len(keys))])
+	var pace Pacer
+	for len(found) < len(keys) {
+		rest := keys[len(found):]
+		entities, err := s.Lookup(ctx, rest[:min(pace.Round(maxBytes), len(rest))])
 		if err != nil {
 			return nil, err
 		}
 		for _, e := range entities {
-			if maxBytes <= 0 {
-				break
-			}
-			if found = append(found, e); e != nil {
-				size := len(e.Value) + len(e.Doc)
-				maxBytes, largest = maxBytes-size, max(largest, size)
+			found = append(found, e)
+			if maxBytes -= pace.Saw(e); maxBytes <= 0 {
+				return found, nil
 			}
 		}
 	}

@@ -1,0 +1,176 @@
+package front
+
+import (
+	"context"
+	"errors"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/entity"
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+const (
+	maxBatchRequests = 250
+	// maxBatchMutations cuts between commits. One large transaction may pass it alone.
+	maxBatchMutations = 500
+	// batchOverhead is room for the Head and the marker.
+	batchOverhead = 4 << 10
+)
+
+// batch is the requests that go out in one store transaction, each as its own
+// commit. It is also the [ledger.State] that each of them sees.
+type batch struct {
+	ctx   context.Context
+	front *Front
+	state *groupState
+
+	members []*member
+	commits []*ledger.Commit
+	// written holds each changed key's latest revision.
+	written map[ledger.Key]*ledger.Revision
+	// mutations has one entry a key, and index finds it.
+	mutations []store.Mutation
+	index     map[store.Key]int
+	// sendBytes is at least the size of the store transaction; answerBytes counts documents in answers.
+	sendBytes, answerBytes int
+}
+
+// member is a request with the answer that it gets if the batch is confirmed.
+type member struct {
+	*request
+	answer answer
+	writes bool
+}
+
+func (f *Front) newBatch(ctx context.Context, state *groupState) *batch {
+	return &batch{
+		ctx: ctx, front: f, state: state, sendBytes: batchOverhead,
+		written: map[ledger.Key]*ledger.Revision{}, index: map[store.Key]int{},
+	}
+}
+
+// add works out r's answer, or returns false if r must wait for the next batch.
+func (b *batch) add(r *request, stamp ledger.Stamp) (added bool, err error) {
+	requestKey, idempotent := r.idempotencyKey()
+	if _, repeated := b.index[requestKey]; repeated || b.answerBytes > ledger.MaxReadBytes {
+		return false, nil
+	}
+	effect, err := r.plan.Apply(b, stamp)
+	if refusal, refused := errors.AsType[*ledger.Error](err); refused {
+		b.join(&member{request: r, answer: answer{err: refusal}}, refusal.Current)
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	m := &member{request: r, answer: answer{result: effect.Result}, writes: effect.Commit != nil}
+	if m.writes {
+		mutations := mutationsOf(effect)
+		if idempotent {
+			mutations = append(mutations, store.Mutation{Entity: entity.EncodeCommitNo(requestKey, effect.Commit.No), Insert: true})
+		}
+		size := 0
+		for i := range mutations {
+			size += mutations[i].Size()
+		}
+		full := b.sendBytes+size > ledger.MaxTransactionBytes || len(b.mutations)+len(mutations) > maxBatchMutations
+		switch err := ledger.CheckTransactionSize(batchOverhead + size); {
+		case err != nil:
+			m.answer, m.writes = answer{err: err}, false
+		case full && len(b.commits) > 0:
+			return false, nil
+		default:
+			b.sendBytes += size
+			b.enact(effect, mutations)
+		}
+	}
+	b.join(m, m.answer.result.Records...)
+	return true, nil
+}
+
+func (b *batch) join(m *member, shown ...*ledger.Record) {
+	b.members = append(b.members, m)
+	for _, record := range shown {
+		if record != nil {
+			b.answerBytes += len(record.Doc)
+		}
+	}
+}
+
+// mutationsOf starts with the insert of the commit, which is the compare-and-swap.
+func mutationsOf(effect *ledger.Effect) []store.Mutation {
+	mutations := []store.Mutation{{Entity: entity.EncodeCommit(effect.Commit), Insert: true}}
+	put := func(e store.Entity) { mutations = append(mutations, store.Mutation{Entity: e}) }
+	for _, revision := range effect.Past {
+		put(entity.EncodePast(revision))
+	}
+	for _, revision := range effect.Current {
+		put(entity.EncodeRecord(revision))
+	}
+	for _, key := range effect.Numbered {
+		put(entity.EncodeSlot(key, effect.Current[key].Record.Seq))
+	}
+	for collection, counter := range effect.Counters {
+		put(entity.EncodeCounter(collection, counter))
+	}
+	return mutations
+}
+
+func (b *batch) enact(effect *ledger.Effect, mutations []store.Mutation) {
+	for _, m := range mutations {
+		if i, ok := b.index[m.Key]; ok {
+			b.mutations[i] = m
+		} else {
+			b.index[m.Key] = len(b.mutations)
+			b.mutations = append(b.mutations, m)
+		}
+	}
+	for key, revision := range effect.Current {
+		b.state.setRecord(key, revision)
+		b.written[key] = revision
+	}
+	for collection, counter := range effect.Counters {
+		b.state.setCounter(collection, counter)
+	}
+	b.state.head = effect.Commit.Head()
+	b.commits = append(b.commits, effect.Commit)
+}
+
+// seal adds the marker and, last, the Head: a reader that sees the Head can see all the rest.
+func (b *batch) seal(shards int) outbox.Marker {
+	first, head := b.commits[0], b.state.head
+	marker := outbox.Marker{
+		Name: entity.MarkerName(first.Group, shards, head.No), Group: first.Group,
+		First: first.No, Last: head.No, Hash: head.Hash, Time: first.Time,
+	}
+	b.mutations = append(b.mutations,
+		store.Mutation{Entity: entity.EncodeMarker(marker)},
+		store.Mutation{Entity: entity.EncodeHead(first.Group, head)})
+	return marker
+}
+
+// Head implements [ledger.State].
+func (b *batch) Head() ledger.Head { return b.state.head }
+
+// Current implements [ledger.State].
+func (b *batch) Current(key ledger.Key) (*ledger.Revision, error) {
+	if revision, known := b.state.records[key]; known {
+		return revision, nil
+	}
+	err := b.state.fetch(b.ctx, b.front.store, []ledger.Key{key}, nil)
+	return b.state.records[key], err
+}
+
+// Counter implements [ledger.State].
+func (b *batch) Counter(collection ledger.Collection) (ledger.Counter, error) {
+	err := b.state.fetch(b.ctx, b.front.store, nil, []ledger.Collection{collection})
+	return b.state.counters[collection], err
+}
+
+// Past implements [ledger.State].
+func (b *batch) Past(key ledger.Key, rev int64) (*ledger.Revision, error) {
+	if i, ok := b.index[entity.RevisionKey(key, rev)]; ok {
+		return entity.DecodeRevision(&b.mutations[i].Entity)
+	}
+	return b.front.past(b.ctx, key, rev)
+}

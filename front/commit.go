@@ -1,0 +1,103 @@
+package front
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/entity"
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Commit runs a transaction. A nil error means that it is durable.
+// [ledger.ErrOutcomeUnknown] means that time ran out while it was being sent: it
+// may have been applied, or may yet be. Any other error means that it wrote nothing.
+//
+// When too many writes are waiting, Commit returns [ledger.ErrUnavailable] at
+// once; try again shortly.
+func (f *Front) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Result, error) {
+	plan, err := ledger.Prepare(tx, f.meta.last().LedgerID, ledger.NewID())
+	if err != nil {
+		return ledger.Result{}, err
+	}
+	return bounded(ctx, f, func(ctx context.Context) (ledger.Result, error) {
+		r := &request{plan: plan, done: make(chan answer, 1)}
+		if err := ctx.Err(); err != nil {
+			return ledger.Result{}, err
+		}
+		if err := f.queues.add(r, func() { f.workers.Go(func() { f.writeGroup(plan.Group()) }) }); err != nil {
+			return ledger.Result{}, err
+		}
+		a := r.wait(ctx)
+		if a.repeats != 0 {
+			return f.repeat(ctx, plan, a.repeats)
+		}
+		return a.result, a.err
+	})
+}
+
+// request is a transaction on its way through its group's queue.
+type request struct {
+	plan  *ledger.Plan
+	phase atomic.Int32
+	done  chan answer
+}
+
+// A request's phase settles, between its caller and the group's writer, whether
+// it may have been written.
+const (
+	waiting int32 = iota
+	sent
+	left
+)
+
+type answer struct {
+	result ledger.Result
+	err    error
+	// repeats is the number of the commit that already used the idempotency key.
+	repeats int64
+}
+
+func (r *request) wait(ctx context.Context) answer {
+	select {
+	case a := <-r.done:
+		return a
+	case <-ctx.Done():
+	}
+	if r.phase.Swap(left) == sent {
+		return answer{err: outcomeUnknown(ctx.Err())}
+	}
+	return answer{err: ledger.ErrUnavailable.Errorf("time ran out before the write was sent").Because(ctx.Err())}
+}
+
+func (r *request) hasLeft() bool { return r.phase.Load() == left }
+
+// idempotencyKey returns the key of the request's Request entity, if it has one.
+func (r *request) idempotencyKey() (store.Key, bool) {
+	actor, key := r.plan.Idempotency()
+	if key == "" {
+		return store.Key{}, false
+	}
+	return entity.RequestKey(r.plan.Group(), actor, key), true
+}
+
+func outcomeUnknown(cause error) error {
+	return ledger.ErrOutcomeUnknown.Errorf("the store did not confirm the write in time, so it may or may not " +
+		"have happened; repeat it under the same idempotency key").Because(cause)
+}
+
+// repeat rebuilds the result of the commit that first used the plan's idempotency key.
+func (f *Front) repeat(ctx context.Context, plan *ledger.Plan, no int64) (ledger.Result, error) {
+	first, err := load(ctx, f, entity.CommitKey(plan.Group(), no), entity.DecodeCommit)
+	if err != nil {
+		return ledger.Result{}, err
+	} else if first.Commit == nil {
+		return ledger.Result{}, fmt.Errorf("commit %d of %s is missing", no, plan.Group())
+	}
+	for _, change := range first.Changes {
+		f.cache.Forget(change.Key, time.Now())
+	}
+	return plan.Repeat(first.Commit, history{ctx, f})
+}

@@ -1,0 +1,148 @@
+// Package front is the ledger as a Go library, on Cloud Datastore or in a directory.
+//
+// [Front.Commit] runs a transaction on one entity group. When it returns
+// without an error the commit is durable, and the replicator will deliver it to
+// the warehouse exactly once. Package typed puts structs on top of a Front.
+package front
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/cache"
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/front/internal/store/cloud"
+	"github.com/daifuku-ledger/daifuku/front/internal/store/embedded"
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Options tunes a Front. The zero value is ready to use.
+type Options struct {
+	// Timeout bounds each call, whatever its context allows. The default is 10 seconds.
+	Timeout time.Duration
+	// CacheBytes bounds the in-process cache behind reads with a MaxAge. The default is 32 MiB.
+	CacheBytes int
+	// Memcached is the host:port of a cache that servers share, used instead of the in-process one.
+	Memcached string
+	// Clock gives commits their time. The default is time.Now.
+	Clock func() time.Time
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// Front is one server's handle on a ledger. It is safe for concurrent use, and
+// any number of Fronts may share a store in Datastore.
+type Front struct {
+	store   store.Store
+	options Options
+	meta    *metaWatch
+	cache   *cache.Cache
+	queues  *queues
+	lane    atomic.Pointer[func(outbox.Fresh)]
+
+	// life outlasts every caller's context, so that no caller can cancel a shared batch.
+	life    context.Context
+	endLife context.CancelFunc
+	workers sync.WaitGroup
+	close   func() error
+}
+
+// Open opens the ledger at location, and creates it if there is none. The location
+// is a directory, which only one process may have open, or
+// datastore://PROJECT[/DATABASE][?namespace=NS], which honours DATASTORE_EMULATOR_HOST.
+func Open(ctx context.Context, location string, options Options) (*Front, error) {
+	var f *Front
+	s, err := openStore(ctx, location)
+	if err == nil {
+		f, err = start(ctx, s, options)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the store %s: %w", describe(location), err)
+	}
+	return f, nil
+}
+
+func openStore(ctx context.Context, location string) (store.Store, error) {
+	switch {
+	case strings.HasPrefix(location, cloud.Scheme):
+		return cloud.Open(ctx, location)
+	case location == "" || strings.Contains(location, "://"):
+		return nil, errors.New("a store is a directory or datastore://PROJECT")
+	}
+	return embedded.Open(location)
+}
+
+// describe hides a URL that is no store: it may be the warehouse's, with its password.
+func describe(location string) string {
+	if scheme, _, isURL := strings.Cut(location, "://"); isURL && !strings.HasPrefix(location, cloud.Scheme) {
+		return scheme + "://…"
+	}
+	return location
+}
+
+// start takes over s, and closes it on failure.
+func start(ctx context.Context, s store.Store, options Options) (*Front, error) {
+	options.Timeout = cmp.Or(options.Timeout, 10*time.Second)
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	if options.Clock == nil {
+		options.Clock = time.Now
+	}
+	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
+	defer cancel()
+	meta, err := watchMeta(ctx, s, options.Timeout)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	f := &Front{store: s, options: options, meta: meta, queues: newQueues()}
+	if options.Memcached != "" {
+		f.cache = cache.New(cache.NewMemcached(options.Memcached, options.Logger))
+	} else {
+		f.cache = cache.New(cache.NewMemory(cmp.Or(options.CacheBytes, 32<<20)))
+	}
+	f.life, f.endLife = context.WithCancel(context.Background())
+	f.close = sync.OnceValue(f.shutDown)
+	return f, nil
+}
+
+// Close refuses new writes, gives those in progress a second to finish, and closes the store.
+func (f *Front) Close() error { return f.close() }
+
+func (f *Front) shutDown() error {
+	f.queues.close()
+	grace := time.AfterFunc(time.Second, f.endLife)
+	f.workers.Wait()
+	grace.Stop()
+	f.endLife()
+	f.cache.Close()
+	return f.store.Close()
+}
+
+// Ready returns nil if the store answered in the last few seconds and takes writes.
+func (f *Front) Ready(ctx context.Context) error {
+	_, err := f.meta.writable(ctx)
+	return asLedgerError(err)
+}
+
+// asLedgerError passes a refusal on, and calls any other error a failure of the store.
+func asLedgerError(err error) error {
+	if _, refusal := errors.AsType[*ledger.Error](err); err == nil || refusal {
+		return err
+	}
+	return ledger.ErrUnavailable.Errorf("the store is unavailable").Because(err)
+}
+
+// bounded runs a read within the front's timeout.
+func bounded[T any](ctx context.Context, f *Front, read func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, f.options.Timeout)
+	defer cancel()
+	value, err := read(ctx)
+	return value, asLedgerError(err)
+}

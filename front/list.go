@@ -1,0 +1,168 @@
+package front
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"strconv"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/entity"
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// List returns a page of a collection's live records. A child collection is in
+// seq order, and any page of it is a snapshot that costs the same at any size.
+// A root collection is in key order, and has no Count here.
+func (f *Front) List(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (ledger.Page, error) {
+	return bounded(ctx, f, func(ctx context.Context) (page ledger.Page, err error) {
+		if err := collection.Validate(); err != nil {
+			return page, err
+		}
+		if options.Limit, err = pageLimit(options.Limit); err != nil {
+			return page, err
+		}
+		if collection.Parent() == "" {
+			return f.listRoots(ctx, collection, options)
+		}
+		return f.listChildren(ctx, collection, options)
+	})
+}
+
+func pageLimit(limit int) (int, error) {
+	if limit < 0 || limit > ledger.MaxPageSize {
+		return 0, ledger.ErrInvalid.Errorf("a page's limit is 1 to %d, not %d", ledger.MaxPageSize, limit)
+	}
+	return cmp.Or(limit, ledger.DefaultPageSize), nil
+}
+
+func errBadCursor(cursor ledger.Cursor) error {
+	return ledger.ErrInvalid.Errorf(`after=%.40q is not the "next" of an earlier page`, string(cursor))
+}
+
+// numberCursor reads the last seq or revision that the page before covered.
+func numberCursor(cursor ledger.Cursor, ifEmpty int64) (int64, error) {
+	if cursor == "" {
+		return ifEmpty, nil
+	}
+	n, err := strconv.ParseUint(string(cursor), 10, 62)
+	if err != nil {
+		return 0, errBadCursor(cursor)
+	}
+	return int64(n), nil
+}
+
+func (f *Front) listChildren(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (page ledger.Page, err error) {
+	// The head comes first and alone: a counter read beside it could be older.
+	head, err := f.head(ctx, collection.Parent().Group())
+	if err != nil {
+		return page, err
+	}
+	counter, err := load(ctx, f, entity.CounterKey(collection), entity.DecodeCounter)
+	if err != nil {
+		return page, err
+	}
+	snapshot := max(head.No, counter.Commit)
+	first, step, err := firstSeq(options, counter.Last)
+	if err != nil {
+		return page, err
+	}
+	exists := func(seq int64) bool { return 1 <= seq && seq <= counter.Last }
+	var slots []store.Key
+	for seq := first; exists(seq) && len(slots) < options.Limit; seq += step {
+		slots = append(slots, entity.SlotKey(collection, seq))
+	}
+	ids, err := f.store.Lookup(ctx, slots)
+	if err != nil {
+		return page, err
+	}
+	keys := make([]ledger.Key, len(ids))
+	for i, id := range ids {
+		if id == nil {
+			return page, fmt.Errorf("seq %d of %s is missing from the store", first+step*int64(i), collection)
+		}
+		keys[i] = collection.Key(string(id.Value))
+	}
+	records, covered, err := f.liveRecords(ctx, keys, &snapshot)
+	page = ledger.Page{Records: records, Count: &counter.Live, Commit: &snapshot}
+	if next := first + step*int64(covered); exists(next) {
+		page.Next = ledger.Cursor(strconv.FormatInt(next-step, 10))
+	}
+	return page, err
+}
+
+// firstSeq returns where a page starts, and which way it runs.
+func firstSeq(options ledger.ListOptions, last int64) (first, step int64, err error) {
+	if options.FromSeq < 0 {
+		return 0, 0, ledger.ErrInvalid.Errorf("from_seq counts from 1")
+	}
+	first, step = cmp.Or(options.FromSeq, 1), 1
+	if options.Descending {
+		first, step = min(cmp.Or(options.FromSeq, last), last), -1
+	}
+	after, err := numberCursor(options.After, first-step)
+	return after + step, step, err
+}
+
+// listRoots walks the groups' heads, since a root record's key is its group.
+func (f *Front) listRoots(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (page ledger.Page, err error) {
+	if options.FromSeq != 0 {
+		return page, ledger.ErrInvalid.Errorf("%s is a root collection, which has no seq; page it with after", collection)
+	}
+	prefix := string(collection) + "/"
+	heads := store.Range{
+		Kind: store.Head, From: prefix, To: entity.PrefixEnd(prefix), Descending: options.Descending, Limit: options.Limit + 1,
+	}
+	if options.After != "" {
+		id, err := base64.RawURLEncoding.DecodeString(string(options.After))
+		after := collection.Key(string(id))
+		switch {
+		case err != nil || after.Validate() != nil:
+			return page, errBadCursor(options.After)
+		case options.Descending:
+			heads.To = string(after)
+		default:
+			heads.From = entity.Successor(string(after))
+		}
+	}
+	groups, err := f.store.Scan(ctx, heads)
+	if err != nil {
+		return page, err
+	}
+	keys := make([]ledger.Key, min(len(groups), options.Limit))
+	for i := range keys {
+		keys[i] = ledger.Key(groups[i].Key.Name)
+	}
+	var covered int
+	if page.Records, covered, err = f.liveRecords(ctx, keys, nil); err == nil && covered < len(groups) {
+		page.Next = ledger.Cursor(base64.RawURLEncoding.EncodeToString([]byte(keys[covered-1].ID())))
+	}
+	return page, err
+}
+
+// liveRecords reads as many of the first keys as fit in a page, as of a commit if one is given.
+func (f *Front) liveRecords(ctx context.Context, keys []ledger.Key, snapshot *int64) (records []ledger.Record, covered int, err error) {
+	stored := make([]store.Key, len(keys))
+	for i, key := range keys {
+		stored[i] = entity.RecordKey(key)
+	}
+	found, err := store.LookupWithin(ctx, f.store, stored, ledger.MaxReadBytes)
+	if err != nil {
+		return nil, 0, err
+	}
+	records = make([]ledger.Record, 0, len(found))
+	for _, e := range found {
+		revision, err := entity.DecodeRevision(e)
+		if err == nil && snapshot != nil {
+			revision, err = f.asOf(ctx, revision, *snapshot)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		if revision != nil && revision.Record.Live() {
+			records = append(records, revision.Record)
+		}
+	}
+	return records, len(found), nil
+}

@@ -1,0 +1,110 @@
+package front
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/entity"
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// metaMaxAge is how long a server may go on writing after Meta has changed.
+const metaMaxAge = 5 * time.Second
+
+// metaWatch rereads Meta on demand, so that an idle server costs nothing.
+type metaWatch struct {
+	store   store.Store
+	timeout time.Duration
+	maxAge  time.Duration
+	seen    atomic.Pointer[seenMeta]
+	reads   singleflight.Group
+}
+
+type seenMeta struct {
+	entity.Meta
+	// scope labels everything cached, so that a new epoch finds none of it.
+	scope  string
+	readAt time.Time
+}
+
+var errNoMeta = errors.New("its Meta entity is gone, as if the store had been emptied")
+
+// watchMeta reads Meta, and creates it in an empty store.
+func watchMeta(ctx context.Context, s store.Store, timeout time.Duration) (*metaWatch, error) {
+	w := &metaWatch{store: s, timeout: timeout, maxAge: metaMaxAge}
+	err := w.read(ctx)
+	if errors.Is(err, errNoMeta) {
+		// Whether this server won, another did, or the reply was lost, reading again tells.
+		createErr := s.Swap(ctx, entity.MetaKey, nil, entity.NewMeta().Encode())
+		if err = w.read(ctx); errors.Is(err, errNoMeta) && createErr != nil {
+			err = createErr
+		}
+	}
+	return w, err
+}
+
+func (w *metaWatch) read(ctx context.Context) error {
+	readAt := time.Now()
+	e, err := store.Get(ctx, w.store, entity.MetaKey)
+	if err != nil {
+		return err
+	} else if e == nil {
+		return errNoMeta
+	}
+	meta, err := entity.DecodeMeta(e.Value)
+	if err != nil {
+		return err
+	}
+	if old := w.seen.Load(); old != nil && old.LedgerID != meta.LedgerID {
+		return errors.New("it now holds a different ledger; restart this server")
+	}
+	w.seen.Store(&seenMeta{meta, fmt.Sprintf("%s.%d", meta.LedgerID, meta.Epoch), readAt})
+	return nil
+}
+
+// refresh starts a read if one is due, and returns nil if none is.
+func (w *metaWatch) refresh() <-chan singleflight.Result {
+	if time.Since(w.seen.Load().readAt) < w.maxAge {
+		return nil
+	}
+	return w.reads.DoChan("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), w.timeout)
+		defer cancel()
+		return nil, w.read(ctx)
+	})
+}
+
+// last never waits, so that a cached read works while the store is down.
+func (w *metaWatch) last() *seenMeta {
+	w.refresh()
+	return w.seen.Load()
+}
+
+// recent returns a Meta that is no older than maxAge.
+func (w *metaWatch) recent(ctx context.Context) (*seenMeta, error) {
+	if done := w.refresh(); done != nil {
+		select {
+		case result := <-done:
+			if result.Err != nil {
+				return nil, result.Err
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return w.seen.Load(), nil
+}
+
+func (w *metaWatch) writable(ctx context.Context) (*seenMeta, error) {
+	meta, err := w.recent(ctx)
+	if err == nil && meta.State != entity.Open {
+		return nil, ledger.ErrUnavailable.Errorf("this front is %s, and takes no writes", meta.State)
+	}
+	return meta, err
+}

@@ -1,0 +1,66 @@
+package front
+
+import (
+	"context"
+	"slices"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/entity"
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+func (o frontOutbox) Commits(ctx context.Context, places []outbox.Place, maxBytes int) ([]*ledger.Commit, error) {
+	keys := make([]store.Key, len(places))
+	for i, place := range places {
+		keys[i] = entity.CommitKey(place.Group, place.No)
+	}
+	found, err := store.LookupWithin(ctx, o.store, keys, maxBytes)
+	if err != nil {
+		return nil, err
+	}
+	var commits []*ledger.Commit
+	var bare []*ledger.Change
+	for i := 0; i < len(found) && maxBytes > 0; i++ {
+		stored, _ := entity.DecodeCommit(found[i])
+		if stored.Commit == nil || stored.No != places[i].No {
+			commits = append(commits, &ledger.Commit{Group: places[i].Group, No: places[i].No})
+			continue
+		}
+		commits = append(commits, stored.Commit)
+		maxBytes -= stored.DocBytes + len(found[i].Value)
+		for j := range stored.Changes {
+			if stored.Changes[j].Writes() {
+				bare = append(bare, &stored.Changes[j])
+			}
+		}
+	}
+	// A revision moves once, from Record to Revision, so whenever it moves one of
+	// these three finds it. Revision is first because a Record may be far larger.
+	past := func(c *ledger.Change) store.Key { return entity.RevisionKey(c.Key, c.Rev) }
+	latest := func(c *ledger.Change) store.Key { return entity.RecordKey(c.Key) }
+	for _, where := range []func(*ledger.Change) store.Key{past, latest, past} {
+		if bare, err = o.fillDocs(ctx, bare, where); err != nil {
+			return nil, err
+		}
+	}
+	return commits, nil
+}
+
+// fillDocs gives changes their documents, and returns those whose document was not there.
+func (o frontOutbox) fillDocs(ctx context.Context, changes []*ledger.Change, where func(*ledger.Change) store.Key) ([]*ledger.Change, error) {
+	keys := make([]store.Key, len(changes))
+	for i, change := range changes {
+		keys[i] = where(change)
+	}
+	found, err := o.store.Lookup(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	for i, e := range found {
+		if revision, _ := entity.DecodeRevision(e); revision != nil && revision.Record.Rev == changes[i].Rev {
+			changes[i].Doc, changes[i].Salt = revision.Record.Doc, revision.Salt
+		}
+	}
+	return slices.DeleteFunc(changes, func(c *ledger.Change) bool { return c.Doc != nil }), nil
+}

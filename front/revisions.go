@@ -1,0 +1,97 @@
+package front
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/entity"
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// load looks up and decodes one entity.
+func load[T any](ctx context.Context, f *Front, key store.Key, decode func(*store.Entity) (T, error)) (value T, err error) {
+	e, err := store.Get(ctx, f.store, key)
+	if err != nil {
+		return value, err
+	}
+	return decode(e)
+}
+
+func (f *Front) head(ctx context.Context, group ledger.Key) (ledger.Head, error) {
+	return load(ctx, f, entity.HeadKey(group), entity.DecodeHead)
+}
+
+// latest returns a key's latest revision, or nil.
+func (f *Front) latest(ctx context.Context, key ledger.Key) (*ledger.Revision, error) {
+	return load(ctx, f, entity.RecordKey(key), entity.DecodeRevision)
+}
+
+// past returns a revision that is known to be older than the latest.
+func (f *Front) past(ctx context.Context, key ledger.Key, rev int64) (*ledger.Revision, error) {
+	return load(ctx, f, entity.RevisionKey(key, rev), func(e *store.Entity) (*ledger.Revision, error) {
+		return decodePast(e, key, rev)
+	})
+}
+
+func decodePast(e *store.Entity, key ledger.Key, rev int64) (*ledger.Revision, error) {
+	if e == nil {
+		return nil, fmt.Errorf("revision %d of %s is missing from the store", rev, key)
+	}
+	return entity.DecodeRevision(e)
+}
+
+// lastBegun returns the last revision, up to latest, that had begun, or nil. It
+// gallops back and then bisects, so a recent revision costs few reads.
+func (f *Front) lastBegun(ctx context.Context, latest *ledger.Revision, begun func(ledger.Record) bool) (*ledger.Revision, error) {
+	if latest == nil || begun(latest.Record) {
+		return latest, nil
+	}
+	var found *ledger.Revision
+	low, high := int64(-1), latest.Record.Rev
+	for step := int64(1); high-low > 1; step = min(2*step, high) {
+		rev := max(high-step, (low+high)/2)
+		probe, err := f.past(ctx, latest.Record.Key, rev)
+		switch {
+		case err != nil:
+			return nil, err
+		case begun(probe.Record):
+			found, low = probe, rev
+		default:
+			high = rev
+		}
+	}
+	return found, nil
+}
+
+// asOf winds a key back to just after a commit, or returns nil if it had no
+// record then. History never changes, so this makes a snapshot with no retry.
+func (f *Front) asOf(ctx context.Context, latest *ledger.Revision, commit int64) (*ledger.Revision, error) {
+	revision, err := f.lastBegun(ctx, latest, func(r ledger.Record) bool { return r.Commit <= commit })
+	if revision != nil && revision.Record.EndedCommit > commit {
+		revision.Record = revision.Record.BeforeEnding()
+	}
+	return revision, err
+}
+
+// history is the store as a [ledger.History].
+type history struct {
+	ctx   context.Context
+	front *Front
+}
+
+func (h history) Revision(key ledger.Key, rev int64) (*ledger.Revision, error) {
+	latest, err := h.front.latest(h.ctx, key)
+	if err != nil || latest != nil && latest.Record.Rev == rev {
+		return latest, err
+	}
+	return h.front.past(h.ctx, key, rev)
+}
+
+func (h history) AsOf(key ledger.Key, commit int64) (*ledger.Revision, error) {
+	latest, err := h.front.latest(h.ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return h.front.asOf(h.ctx, latest, commit)
+}
