@@ -94,11 +94,10 @@ func (o frontOutbox) Receipt(ctx context.Context) (outbox.Receipt, error) {
 }
 
 func (o frontOutbox) SwapReceipt(ctx context.Context, old, next outbox.Receipt) (bool, error) {
-	var oldValue []byte
-	if old != (outbox.Receipt{}) {
-		oldValue = encodeReceipt(old)
+	err := o.store.Swap(ctx, entity.ReceiptKey, encodeReceipt(old), encodeReceipt(next))
+	if errors.Is(err, store.ErrConflict) && old == (outbox.Receipt{}) {
+		err = o.store.Swap(ctx, entity.ReceiptKey, nil, encodeReceipt(next)) // no entity reads as zero too
 	}
-	err := o.store.Swap(ctx, entity.ReceiptKey, oldValue, encodeReceipt(next))
 	if errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrAborted) {
 		return false, nil
 	}

@@ -1,8 +1,10 @@
-// Package outbox is what the replicator needs of the front.
+// Package outbox is the vocabulary of replication: what the replicator needs of
+// the front, and what the warehouse tells it.
 package outbox
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -20,6 +22,12 @@ type Marker struct {
 	// Time is that of commit First.
 	Time time.Time
 }
+
+// Place returns the place of the marker's last commit.
+func (m Marker) Place() Place { return Place{m.Group, m.Last} }
+
+// GroupEnd returns a name that follows every marker of m's group, and precedes the next group's.
+func (m Marker) GroupEnd() string { return m.Name[:strings.LastIndexByte(m.Name, '/')] + "/~" }
 
 // Fresh is one confirmed store transaction, as the fast lane gets it.
 type Fresh struct {

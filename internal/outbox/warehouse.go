@@ -1,0 +1,29 @@
+package outbox
+
+import "github.com/daifuku-ledger/daifuku/ledger"
+
+// Forked is the problem of a group whose commit is in the warehouse with another hash.
+const Forked = "the warehouse holds a different commit with this number, so the two have forked"
+
+// Cursor is how far the warehouse holds a group.
+type Cursor struct {
+	No int64
+	// Problem says why the group is quarantined, if it is.
+	Problem string
+}
+
+// Quarantined reports whether the group is not being shipped.
+func (c Cursor) Quarantined() bool { return c.Problem != "" }
+
+// Cursors maps groups to their cursors.
+type Cursors map[ledger.Key]Cursor
+
+// Holdings is what one snapshot of the warehouse holds.
+type Holdings struct {
+	// HasReceipt is false if the warehouse has lost the batch that the front's receipt names.
+	HasReceipt bool
+	// Latest covers everything in the snapshot.
+	Latest Receipt
+	// Hashes has an entry for each of the places asked for that holds a commit.
+	Hashes map[Place]ledger.Hash
+}

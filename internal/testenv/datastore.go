@@ -1,0 +1,90 @@
+package testenv
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+const emulatorVariable = "DATASTORE_EMULATOR_HOST"
+
+// FindEmulator returns the emulator's jar, in the Cloud SDK that gcloud belongs to.
+func FindEmulator() (string, error) {
+	missing := errors.New("the Datastore emulator is not installed: it needs Java, the Google Cloud SDK " +
+		"and `gcloud components install cloud-datastore-emulator`")
+	gcloud, err := exec.LookPath("gcloud")
+	if err == nil {
+		gcloud, err = filepath.EvalSymlinks(gcloud)
+	}
+	jar := filepath.Join(gcloud, "..", "..", "platform", "cloud-datastore-emulator", "CloudDatastore.jar")
+	if err == nil {
+		_, err = os.Stat(jar)
+	}
+	if err == nil {
+		_, err = exec.LookPath("java")
+	}
+	if err != nil {
+		return "", missing
+	}
+	return jar, nil
+}
+
+var startEmulator = sync.OnceValue(func() error {
+	jar, err := FindEmulator()
+	if err != nil {
+		return err
+	}
+	dir, err := TempDir()
+	if err != nil {
+		return err
+	}
+	// Java is run directly, since the SDK's script would be left between us and the process to stop.
+	emulator := func(args ...string) *exec.Cmd {
+		return exec.Command("java", append([]string{"-cp", jar, "com.google.cloud.datastore.emulator.CloudDatastore"}, args...)...)
+	}
+	dir = filepath.Join(dir, "project")
+	if output, err := emulator("create", "--project_id=test", dir).CombinedOutput(); err != nil {
+		return fmt.Errorf("creating the emulator's project: %w: %s", err, output)
+	}
+	address := os.Getenv(emulatorVariable)
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return fmt.Errorf("TestMain must call testenv.Main: %w", err)
+	}
+	stop, err := serve(emulator("start", "--host="+host, "--port="+port, "--store_on_disk=false", "--firestore_in_datastore_mode", dir), address)
+	if err == nil {
+		atExit(stop)
+	}
+	return err
+})
+
+// Datastore returns the location of an empty store in the emulator. Each has
+// its own project, because the emulator copies a whole project when writes overlap.
+func Datastore(tb testing.TB) string {
+	tb.Helper()
+	_, missing := FindEmulator()
+	need(tb, missing)
+	Check(tb, startEmulator())
+	return "datastore://t" + strings.ToLower(rand.Text())
+}
+
+// Stores maps each kind of store to a function that makes an empty one.
+var Stores = map[string]func(testing.TB) string{"embedded": testing.TB.TempDir, "datastore": Datastore}
+
+// EachStore runs a test in parallel on an empty store of each kind.
+func EachStore(t *testing.T, test func(t *testing.T, location string)) {
+	t.Parallel()
+	for name, newStore := range Stores {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newStore(t))
+		})
+	}
+}

@@ -1,0 +1,108 @@
+// Package testenv gives tests real services: a PostgreSQL cluster, Google's
+// Datastore emulator and memcached. Each starts when a test first asks for it.
+//
+// Without the emulator or memcached their tests are skipped, except in CI, where they fail.
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/internal/child"
+)
+
+var (
+	mu       sync.Mutex
+	cleanups []func()
+)
+
+// Main is the TestMain of a package that uses any service.
+func Main(m *testing.M) {
+	// Set before any test runs, so that no client ever looks for cloud credentials.
+	address, err := child.FreeAddress("127.0.0.1:0")
+	if err == nil {
+		err = os.Setenv(emulatorVariable, address)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	code := m.Run()
+	for i := len(cleanups) - 1; i >= 0; i-- {
+		cleanups[i]()
+	}
+	os.Exit(code)
+}
+
+func atExit(cleanup func()) {
+	mu.Lock()
+	defer mu.Unlock()
+	cleanups = append(cleanups, cleanup)
+}
+
+// TempDir returns a directory that lasts until the package's tests end.
+func TempDir() (string, error) {
+	dir, err := os.MkdirTemp("", "daifuku-test-")
+	if err == nil {
+		atExit(func() { _ = os.RemoveAll(dir) })
+	}
+	return dir, err
+}
+
+// need skips the test if an optional service is not installed.
+func need(tb testing.TB, missing error) {
+	tb.Helper()
+	if missing != nil && os.Getenv("CI") != "" {
+		tb.Fatal(missing)
+	} else if missing != nil {
+		tb.Skip(missing)
+	}
+}
+
+// serve starts a server, and waits until it accepts connections.
+func serve(cmd *exec.Cmd, address string) (stop func(), err error) {
+	process, err := child.Start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	stop = func() { process.Stop(os.Kill, 0) }
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	for {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			return stop, conn.Close()
+		}
+		select {
+		case <-process.Exited:
+			return nil, fmt.Errorf("%s exited at start", cmd.Path)
+		case <-ctx.Done():
+			stop()
+			return nil, fmt.Errorf("%s did not listen on %s", cmd.Path, address)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// Eventually polls until done returns true. Its deadline only keeps a broken test from hanging.
+func Eventually(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// Check fails the test on an error.
+func Check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}

@@ -1,0 +1,147 @@
+package replicator
+
+import (
+	"context"
+	"sync"
+
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+const (
+	maxLaneBytes = 16 << 20
+	// maxLaneMarkers bounds the markers that are queued, in flight, or shipped but not yet deleted.
+	maxLaneMarkers = 20_000
+	// About what a commit and a change cost beside their text.
+	commitOverhead, changeOverhead = 384, 192
+)
+
+// lane holds this process's fresh commits. It may drop any of them at any time:
+// their markers stay in the outbox, where the sweep finds them.
+type lane struct {
+	arrivals chan struct{}
+	// gaps wakes the sweep when the lane cannot ship something by itself.
+	gaps chan struct{}
+
+	mu      sync.Mutex
+	queue   []outbox.Fresh
+	bytes   int
+	shipped []outbox.Marker
+	// held names the markers that the sweep can leave to the lane.
+	held map[string]bool
+}
+
+func newLane() *lane {
+	return &lane{arrivals: make(chan struct{}, 1), gaps: make(chan struct{}, 1), held: map[string]bool{}}
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func sizeOf(fresh outbox.Fresh) (size int) {
+	for _, c := range fresh.Commits {
+		size += commitOverhead + len(c.Actor) + len(c.OnBehalfOf) + len(c.Reason) + len(c.CorrelationID)
+		for _, change := range c.Changes {
+			size += changeOverhead + len(change.Key) + len(change.Doc)
+		}
+	}
+	return size
+}
+
+// offer never blocks a writer.
+func (l *lane) offer(fresh outbox.Fresh) {
+	size := sizeOf(fresh)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.bytes+size > maxLaneBytes || len(l.held) >= maxLaneMarkers {
+		signal(l.gaps)
+		return
+	}
+	l.queue, l.bytes = append(l.queue, fresh), l.bytes+size
+	l.held[fresh.Marker.Name] = true
+	signal(l.arrivals)
+}
+
+// take returns the next batch.
+func (l *lane) take() (commits []*ledger.Commit, markers []outbox.Marker) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for size := 0; len(l.queue) > 0 && size < maxBatchBytes && len(commits) < maxBatchCommits; {
+		fresh := l.queue[0]
+		l.queue[0], l.queue = outbox.Fresh{}, l.queue[1:]
+		commits, markers = append(commits, fresh.Commits...), append(markers, fresh.Marker)
+		n := sizeOf(fresh)
+		size, l.bytes = size+n, l.bytes-n
+	}
+	return commits, markers
+}
+
+// settle keeps the markers that the cursors have passed, and leaves the others to the sweep.
+func (l *lane) settle(markers []outbox.Marker, cursors outbox.Cursors) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, m := range markers {
+		cursor, known := cursors[m.Group]
+		if cursor.No >= m.Last {
+			l.shipped = append(l.shipped, m)
+			continue
+		}
+		delete(l.held, m.Name)
+		if known && !cursor.Quarantined() {
+			signal(l.gaps)
+		}
+	}
+}
+
+// takeShipped returns the markers that are ready to be deleted.
+func (l *lane) takeShipped() []outbox.Marker {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	shipped := l.shipped
+	l.shipped = nil
+	for _, m := range shipped {
+		delete(l.held, m.Name)
+	}
+	return shipped
+}
+
+func (l *lane) holds(m outbox.Marker) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.held[m.Name]
+}
+
+// clear leaves everything to the sweep.
+func (l *lane) clear() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.queue, l.bytes, l.shipped = nil, 0, nil
+	clear(l.held)
+}
+
+func (r *Replicator) runLane(ctx context.Context) {
+	for ctx.Err() == nil {
+		commits, markers := r.lane.take()
+		if len(commits) == 0 {
+			select {
+			case <-r.lane.arrivals:
+			case <-ctx.Done():
+			}
+			continue
+		}
+		var cursors outbox.Cursors
+		// During an outage the lane drops all it gets. The sweep meets the same error, reports it and retries.
+		if identity := r.identity.Load(); identity != nil {
+			var err error
+			if cursors, err = r.ship(ctx, *identity, commits); err != nil {
+				r.identity.Store(nil)
+				signal(r.lane.gaps)
+			}
+		}
+		r.lane.settle(markers, cursors)
+	}
+}

@@ -1,0 +1,184 @@
+// Package replicator delivers every commit of a front to its warehouse: exactly
+// once, in order within a group, and whole.
+//
+// The sweep finds unshipped groups in the front's outbox, and alone is enough.
+// The fast lane ships this process's own commits without reading them back. Any
+// number of replicators may run; the warehouse's cursors keep them from repeating each other.
+package replicator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/internal/pause"
+	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/warehouse"
+)
+
+const (
+	// A batch ends at whichever of these it reaches first.
+	maxBatchCommits = 2000
+	maxBatchBytes   = 4 << 20
+)
+
+// ErrQuarantined means that some groups are held back. Retrying will not help.
+var ErrQuarantined = errors.New("groups are quarantined")
+
+// Options tunes a Replicator. The zero value is ready to use.
+type Options struct {
+	// NoMigrate waits for the warehouse's schema to be brought up to date, instead of doing it.
+	NoMigrate bool
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// Replicator joins a front to a warehouse. One that is not running can still
+// report on, and wait for, those that are.
+type Replicator struct {
+	outbox    outbox.Outbox
+	warehouse *warehouse.Warehouse
+	options   Options
+	lane      *lane
+	waiters   waiters
+	// identity is nil until the warehouse is prepared, and again after a failure.
+	identity atomic.Pointer[outbox.Identity]
+	// sweeping admits one sweep at a time, and guards what follows.
+	sweeping         sync.Mutex
+	receiptCheckedAt time.Time
+	// reported holds the groups whose quarantine has been logged.
+	reported map[ledger.Key]bool
+}
+
+// New starts nothing, and touches neither side.
+func New(f *front.Front, w *warehouse.Warehouse, options Options) *Replicator {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	return &Replicator{outbox: f.Outbox(), warehouse: w, options: options, lane: newLane(), reported: map[ledger.Key]bool{}}
+}
+
+// Prepare migrates the warehouse and ties it to this front. Run and Drain do so
+// themselves; call it first to learn of [warehouse.ErrUnsuitable] at once.
+func (r *Replicator) Prepare(ctx context.Context) error {
+	_, err := r.prepare(ctx)
+	return err
+}
+
+func (r *Replicator) prepare(ctx context.Context) (outbox.Identity, error) {
+	identity, err := r.outbox.Identity(ctx)
+	if err != nil {
+		return identity, storeError(err)
+	}
+	if known := r.identity.Load(); known != nil && *known == identity {
+		return identity, nil
+	}
+	migrate := r.warehouse.MigrateUp
+	if r.options.NoMigrate {
+		migrate = r.warehouse.CheckVersion
+	}
+	if err := migrate(ctx); err != nil {
+		return identity, err
+	}
+	if err := r.warehouse.Claim(ctx, identity); err != nil {
+		return identity, err
+	}
+	r.identity.Store(&identity)
+	return identity, nil
+}
+
+// Run replicates until ctx ends. It outlasts any outage of either side, and logs it.
+func (r *Replicator) Run(ctx context.Context) {
+	var fastLane sync.WaitGroup
+	defer fastLane.Wait()
+	defer r.outbox.Subscribe(r.lane.offer)()
+	fastLane.Go(func() { r.runLane(ctx) })
+
+	// Datastore bills each query, so an idle sweep slows down, but stays within a second.
+	idle := pause.Backoff{Min: 25 * time.Millisecond, Max: 500 * time.Millisecond}
+	retry := pause.Backoff{Min: 100 * time.Millisecond, Max: 2 * time.Second}
+	outage := outageLog{log: r.options.Logger}
+	for {
+		pass, err := r.sweep(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if outage.note(err); err != nil {
+			_ = retry.Wait(ctx) // the next sweep sees that ctx has ended
+			continue
+		}
+		if retry.Reset(); pass.shipped {
+			idle.Reset()
+		}
+		select {
+		case <-time.After(idle.Next()):
+		case <-r.lane.gaps:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Drain ships all that was committed before the call, and returns. It returns
+// [ErrQuarantined] if that leaves a group behind. Do not call it while Run runs.
+func (r *Replicator) Drain(ctx context.Context) error {
+	r.identity.Store(nil)
+	r.lane.clear()
+	for {
+		pass, err := r.sweep(ctx)
+		if err != nil {
+			return err
+		}
+		if !pass.unfinished {
+			break
+		}
+	}
+	held, err := r.warehouse.Quarantined(ctx)
+	if err == nil && len(held) > 0 {
+		return fmt.Errorf("%d %w, the first being %s at commit %d: %s; see daifuku.quarantine",
+			len(held), ErrQuarantined, held[0].Group, held[0].Commit, held[0].Problem)
+	}
+	return err
+}
+
+// ship loads one batch, and wakes those who wait for it.
+func (r *Replicator) ship(ctx context.Context, identity outbox.Identity, commits []*ledger.Commit) (outbox.Cursors, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	cursors, err := r.warehouse.Ship(ctx, identity, commits)
+	if err != nil {
+		return nil, err
+	}
+	r.waiters.wake(commits, cursors)
+	return cursors, nil
+}
+
+func storeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("store: %w", err)
+}
+
+// outageLog reports a run of failures when it starts, each minute, and when it ends.
+type outageLog struct {
+	log      *slog.Logger
+	loggedAt time.Time
+}
+
+func (o *outageLog) note(err error) {
+	switch {
+	case err == nil && !o.loggedAt.IsZero():
+		o.log.Info("replication has resumed")
+		o.loggedAt = time.Time{}
+	case err != nil && time.Since(o.loggedAt) > time.Minute:
+		o.log.Warn("replication is paused, and will catch up by itself", "error", err)
+		o.loggedAt = time.Now()
+	}
+}

@@ -1,0 +1,166 @@
+package replicator
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+const (
+	markersPerPage = 1000
+	// receiptCheckInterval is how soon an idle replicator notices that the warehouse has lost commits.
+	receiptCheckInterval = 5 * time.Second
+)
+
+// pass is one walk through the outbox.
+type pass struct {
+	*Replicator
+	identity outbox.Identity
+	// shipped means that it found commits that the warehouse lacked.
+	shipped bool
+	// unfinished means that it left markers that another pass could delete.
+	unfinished bool
+}
+
+func (r *Replicator) sweep(ctx context.Context) (*pass, error) {
+	r.sweeping.Lock()
+	defer r.sweeping.Unlock()
+	if r.identity.Load() == nil {
+		r.receiptCheckedAt = time.Time{}
+	}
+	p := &pass{Replicator: r}
+	var err error
+	if p.identity, err = r.prepare(ctx); err == nil {
+		err = p.walk(ctx)
+	}
+	if err != nil {
+		r.identity.Store(nil)
+	}
+	return p, err
+}
+
+// walk keeps its place in the outbox, since a query from the start walks over deleted entries.
+func (p *pass) walk(ctx context.Context) error {
+	if time.Since(p.receiptCheckedAt) > receiptCheckInterval {
+		if err := p.retire(ctx, nil); err != nil {
+			return err
+		}
+	}
+	for after := ""; ; {
+		for markers := range slices.Chunk(p.lane.takeShipped(), 4*markersPerPage) {
+			if err := p.retire(ctx, markers); err != nil {
+				return err
+			}
+		}
+		page, err := p.outbox.Markers(ctx, after, markersPerPage)
+		if err != nil || len(page) == 0 {
+			return storeError(err)
+		}
+		last, more := page[len(page)-1], len(page) == markersPerPage
+		cursors, err := p.clear(ctx, slices.DeleteFunc(page, p.lane.holds))
+		if err != nil || !more {
+			return err
+		}
+		if after = last.Name; cursors[last.Group].Quarantined() {
+			after = last.GroupEnd()
+		}
+	}
+}
+
+// clear ships what the markers name, and deletes them.
+func (p *pass) clear(ctx context.Context, markers []outbox.Marker) (outbox.Cursors, error) {
+	if len(markers) == 0 {
+		return nil, nil
+	}
+	heads := map[ledger.Key]int64{}
+	for _, m := range markers {
+		heads[m.Group] = max(heads[m.Group], m.Last)
+	}
+	cursors, err := p.catchUp(ctx, heads)
+	if err != nil {
+		return nil, err
+	}
+	markers = slices.DeleteFunc(markers, func(m outbox.Marker) bool { return cursors[m.Group].Quarantined() })
+	p.reportQuarantines(cursors)
+	if len(markers) == 0 {
+		return cursors, nil
+	}
+	return cursors, p.retire(ctx, markers)
+}
+
+// catchUp ships each group from its cursor to its head.
+func (p *pass) catchUp(ctx context.Context, heads map[ledger.Key]int64) (outbox.Cursors, error) {
+	groups := slices.Sorted(maps.Keys(heads))
+	cursors, err := p.warehouse.Cursors(ctx, groups)
+	for err == nil {
+		var places []outbox.Place
+		for _, group := range groups {
+			cursor := cursors[group]
+			for no := cursor.No + 1; no <= heads[group] && !cursor.Quarantined() && len(places) < maxBatchCommits; no++ {
+				places = append(places, outbox.Place{Group: group, No: no})
+			}
+		}
+		if len(places) == 0 {
+			break
+		}
+		p.shipped = true
+		err = p.shipPlaces(ctx, places, cursors)
+	}
+	return cursors, err
+}
+
+// shipPlaces ships as many of the first places as fit in a batch, and updates cursors.
+func (p *pass) shipPlaces(ctx context.Context, places []outbox.Place, cursors outbox.Cursors) error {
+	commits, damaged, err := p.read(ctx, places)
+	if err == nil && len(damaged) > 0 {
+		commits, damaged, err = p.read(ctx, places) // a torn lookup is no fault
+	}
+	if err != nil {
+		return err
+	}
+	moved, err := p.ship(ctx, p.identity, commits)
+	if err != nil {
+		return err
+	}
+	maps.Copy(cursors, moved)
+	for _, q := range damaged {
+		if err := p.warehouse.Quarantine(ctx, q); err != nil {
+			return err
+		}
+		cursors[q.Group] = outbox.Cursor{No: q.Commit - 1, Problem: q.Problem}
+	}
+	return nil
+}
+
+// read returns each group's commits up to the first that does not verify.
+func (p *pass) read(ctx context.Context, places []outbox.Place) ([]*ledger.Commit, map[ledger.Key]ledger.Quarantine, error) {
+	commits, err := p.outbox.Commits(ctx, places, maxBatchBytes)
+	damaged := map[ledger.Key]ledger.Quarantine{}
+	return slices.DeleteFunc(commits, func(c *ledger.Commit) bool {
+		if _, afterDamage := damaged[c.Group]; afterDamage {
+			return true
+		}
+		fault := c.Verify(p.identity.LedgerID)
+		if fault != nil {
+			damaged[c.Group] = ledger.Quarantine{Group: c.Group, Commit: c.No, Problem: "the front's copy is damaged: " + fault.Error()}
+		}
+		return fault != nil
+	}), damaged, storeError(err)
+}
+
+// reportQuarantines logs each group once, and again if it is released and falls back.
+func (p *pass) reportQuarantines(cursors outbox.Cursors) {
+	for group, cursor := range cursors {
+		if !cursor.Quarantined() {
+			delete(p.reported, group)
+		} else if !p.reported[group] {
+			p.reported[group] = true
+			p.options.Logger.Error("a group is quarantined; its commits wait in the front. See daifuku status",
+				"group", group, "problem", cursor.Problem)
+		}
+	}
+}

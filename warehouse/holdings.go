@@ -1,0 +1,63 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/lib/pq"
+
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Holdings says, from one snapshot, which of these commits and whether this receipt's batch are here.
+func (w *Warehouse) Holdings(ctx context.Context, front outbox.Identity, saved outbox.Receipt, places []outbox.Place) (outbox.Holdings, error) {
+	return call(ctx, w, func() (h outbox.Holdings, err error) {
+		err = w.transact(ctx, front, sql.LevelRepeatableRead, func(tx *sql.Tx) error {
+			var batchID []byte
+			err := tx.QueryRowContext(ctx, `
+				SELECT $1::bigint = 0 OR EXISTS (SELECT FROM daifuku.batch_log WHERE position = $1 AND batch_id = $2),
+					position, uuid_send(batch_id)
+				FROM daifuku.last_position LEFT JOIN daifuku.batch_log USING (position)`,
+				saved.Position, saved.Batch.String()).Scan(&h.HasReceipt, &h.Latest.Position, &batchID)
+			if err != nil {
+				return err
+			}
+			copy(h.Latest.Batch[:], batchID)
+			h.Hashes, err = heldHashes(ctx, tx, places)
+			return err
+		})
+		return h, err
+	})
+}
+
+// Holds reports whether SQL can see the commit with this hash.
+func (w *Warehouse) Holds(ctx context.Context, place outbox.Place, hash ledger.Hash) (bool, error) {
+	return call(ctx, w, func() (bool, error) {
+		held, err := heldHashes(ctx, w.db, []outbox.Place{place})
+		return err == nil && held[place] == hash, err
+	})
+}
+
+// heldHashes has an entry for each place that holds a commit.
+func heldHashes(ctx context.Context, q querier, places []outbox.Place) (map[outbox.Place]ledger.Hash, error) {
+	held := make(map[outbox.Place]ledger.Hash, len(places))
+	if len(places) == 0 {
+		return held, nil
+	}
+	groups, numbers := make(pq.StringArray, len(places)), make(pq.Int64Array, len(places))
+	for i, place := range places {
+		groups[i], numbers[i] = string(place.Group), place.No
+	}
+	// A subquery, not a join, so that it probes the index whatever the statistics say.
+	return held, eachRow(ctx, q, func(rows *sql.Rows) error {
+		var i int
+		var hash []byte
+		err := rows.Scan(&i, &hash)
+		if len(hash) == len(ledger.Hash{}) {
+			held[places[i-1]] = ledger.Hash(hash)
+		}
+		return err
+	}, `SELECT i, (SELECT hash FROM daifuku.commit_log WHERE group_key = g AND commit_no = n)
+		FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS p (g, n, i)`, groups, numbers)
+}

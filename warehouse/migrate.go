@@ -1,0 +1,199 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/golang-migrate/migrate/v4"
+	"github.com/golang-migrate/migrate/v4/database"
+	"github.com/golang-migrate/migrate/v4/database/postgres"
+	"github.com/golang-migrate/migrate/v4/source/iofs"
+
+	"github.com/daifuku-ledger/daifuku/migrations"
+)
+
+const (
+	// golang-migrate's version table needs a schema that no down file drops.
+	versionSchema = "daifuku_meta"
+	versionTable  = "schema_migrations"
+	// migrationLock is "daifuku" in ASCII.
+	migrationLock = 0x64616966756b75
+)
+
+// ErrHoldsHistory means that migrating down would drop commits.
+var ErrHoldsHistory = errors.New("it holds commits, which this step would drop")
+
+// Version is the state of a warehouse's schema.
+type Version struct {
+	// Applied is the last migration that has run, or 0.
+	Applied int
+	// Latest is the last migration in this build.
+	Latest int
+	// Interrupted means that a migration was stopped. The next one recovers by itself.
+	Interrupted bool
+}
+
+// Version reads the schema's state, and changes nothing.
+func (w *Warehouse) Version(ctx context.Context) (Version, error) {
+	return call(ctx, w, func() (Version, error) { return readVersion(ctx, w.db) })
+}
+
+func readVersion(ctx context.Context, q querier) (v Version, err error) {
+	ups, err := fs.Glob(migrations.Files, "*.up.sql")
+	if err != nil {
+		return v, err
+	}
+	v.Latest = len(ups)
+	var encoding string
+	var hasApplied, hasVersion bool
+	err = q.QueryRowContext(ctx, `SELECT current_setting('server_encoding'),
+		to_regclass('daifuku.applied_migrations') IS NOT NULL, to_regclass($1) IS NOT NULL`,
+		versionSchema+"."+versionTable).Scan(&encoding, &hasApplied, &hasVersion)
+	if err == nil && encoding != "UTF8" {
+		return v, fmt.Errorf("%w: its encoding is %s; create the database with ENCODING 'UTF8'", ErrUnsuitable, encoding)
+	}
+	if err == nil && hasApplied {
+		err = q.QueryRowContext(ctx, `SELECT coalesce(max(version), 0) FROM daifuku.applied_migrations`).Scan(&v.Applied)
+	}
+	noted := 0
+	if err == nil && hasVersion {
+		err = q.QueryRowContext(ctx, `SELECT greatest(max(version), 0), coalesce(bool_or(dirty), false) FROM `+
+			versionSchema+"."+versionTable).Scan(&noted, &v.Interrupted)
+	}
+	if noted > v.Latest && !v.Interrupted {
+		v.Applied = noted
+	}
+	return v, err
+}
+
+func (v Version) checkNotNewer() error {
+	if v.Applied > v.Latest {
+		return fmt.Errorf("%w: its schema is version %d and this build knows %d; upgrade daifuku", ErrUnsuitable, v.Applied, v.Latest)
+	}
+	return nil
+}
+
+// CheckVersion returns an error unless the schema is this build's.
+func (w *Warehouse) CheckVersion(ctx context.Context) error {
+	return run(ctx, w, func() error {
+		v, err := readVersion(ctx, w.db)
+		if err == nil && v.Applied < v.Latest {
+			return fmt.Errorf("its schema is version %d and this build needs %d; run daifuku migrate up", v.Applied, v.Latest)
+		}
+		return errors.Join(err, v.checkNotNewer())
+	})
+}
+
+// MigrateUp brings the schema to this build's version. Any number of processes may call it at once.
+func (w *Warehouse) MigrateUp(ctx context.Context) error {
+	if v, err := w.Version(ctx); err != nil || v.Applied == v.Latest && !v.Interrupted {
+		return err
+	}
+	return w.migrate(ctx, func(m *migrate.Migrate, _ *sql.Conn, _ Version) error { return m.Up() })
+}
+
+// MigrateDown takes back the last steps migrations. Unless dropHistory is set, it
+// returns [ErrHoldsHistory] rather than take back the first while there are commits.
+func (w *Warehouse) MigrateDown(ctx context.Context, steps int, dropHistory bool) error {
+	return w.migrate(ctx, func(m *migrate.Migrate, conn *sql.Conn, v Version) error {
+		if steps = min(steps, v.Applied); steps <= 0 {
+			return nil
+		}
+		if steps == v.Applied && !dropHistory {
+			var holds bool
+			if err := conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM daifuku.commit_log)`).Scan(&holds); err != nil {
+				return err
+			} else if holds {
+				return ErrHoldsHistory
+			}
+		}
+		return m.Steps(-steps)
+	})
+}
+
+// MigrateForce declares the schema to be at a version, after a repair by hand. It runs no migration.
+func (w *Warehouse) MigrateForce(ctx context.Context, version int) error {
+	return w.locked(ctx, func(m *migrate.Migrate, conn *sql.Conn, v Version) error {
+		if version < 0 || version > v.Latest {
+			return fmt.Errorf("there is no version %d; this build knows 0 to %d", version, v.Latest)
+		}
+		if (version == 0) != (v.Applied == 0) {
+			return fmt.Errorf("version 0 means that there is no schema, and it is at %d; use migrate up or down", v.Applied)
+		}
+		if version > 0 {
+			_, err := conn.ExecContext(ctx, `WITH later AS (DELETE FROM daifuku.applied_migrations WHERE version > $1)
+				INSERT INTO daifuku.applied_migrations SELECT generate_series(1, $1) ON CONFLICT DO NOTHING`, version)
+			if err != nil {
+				return err
+			}
+		}
+		return force(m, version)
+	})
+}
+
+type migration func(*migrate.Migrate, *sql.Conn, Version) error
+
+// migrate first sets golang-migrate's version to what the files themselves have
+// recorded. Its own is written outside a file's transaction, so a kill leaves it in doubt.
+func (w *Warehouse) migrate(ctx context.Context, step migration) error {
+	return w.locked(ctx, func(m *migrate.Migrate, conn *sql.Conn, v Version) error {
+		if err := v.checkNotNewer(); err != nil {
+			return err
+		}
+		if err := force(m, v.Applied); err != nil {
+			return err
+		}
+		err := step(m, conn, v)
+		if failure, ok := errors.AsType[database.Error](err); ok {
+			return fmt.Errorf("a migration failed and was rolled back: %s", failure.Err) // its own text quotes the whole file
+		} else if errors.Is(err, migrate.ErrNoChange) {
+			return nil
+		}
+		return err
+	})
+}
+
+func force(m *migrate.Migrate, version int) error {
+	if version == 0 {
+		version = database.NilVersion
+	}
+	return m.Force(version)
+}
+
+// locked holds the lock on the session that runs the files, so it also waits for
+// the server to finish with a file whose client was killed.
+func (w *Warehouse) locked(ctx context.Context, step migration) error {
+	return run(ctx, w, func() error {
+		conn, err := w.slowDB.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
+			return err
+		}
+		v, err := readVersion(ctx, conn)
+		if err != nil {
+			return err
+		}
+		if _, err := conn.ExecContext(ctx, `CREATE SCHEMA IF NOT EXISTS `+versionSchema); err != nil {
+			return err
+		}
+		driver, err := postgres.WithConnection(ctx, conn, &postgres.Config{SchemaName: versionSchema, MigrationsTable: versionTable})
+		if err != nil {
+			return err
+		}
+		files, err := iofs.New(migrations.Files, ".")
+		if err != nil {
+			return err
+		}
+		m, err := migrate.NewWithInstance("iofs", files, "postgres", driver)
+		if err != nil {
+			return err
+		}
+		return step(m, conn, v)
+	})
+}

@@ -1,0 +1,142 @@
+// Package warehouse is everything that speaks SQL to PostgreSQL, the system of record.
+//
+// Programs [Open] a warehouse, migrate it, and hand it to package replicator.
+// The methods that take or return internal types are for that package alone.
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lib/pq"
+)
+
+const (
+	maxConnections = 8
+	connectTimeout = 5 * time.Second
+	// socketTimeout is longer than any statement may take, so it ends only a stalled connection.
+	socketTimeout = 30 * time.Second
+)
+
+// ErrUnsuitable means that the database can never serve this front as it stands:
+// it is another ledger's, is newer than this build, or is not UTF8. Retrying will not help.
+var ErrUnsuitable = errors.New("refused")
+
+// Warehouse is a pool of connections. It is safe for concurrent use.
+type Warehouse struct {
+	// name has no password.
+	name string
+	db   *sql.DB
+	// slowDB has no socket timeout, since a migration may be silent for long.
+	slowDB  *sql.DB
+	sockets *sockets
+}
+
+// Open takes a PostgreSQL URL or key=value string, as lib/pq reads them. It does not connect.
+func Open(dsn string) (*Warehouse, error) {
+	config, err := pq.NewConfig(dsn)
+	if err != nil {
+		if strings.Contains(dsn, "@") || strings.Contains(strings.ToLower(dsn), "password") {
+			// The parser quotes its input.
+			err = errors.New("check its syntax and options, and percent-encode special characters in a URL's password")
+		}
+		return nil, fmt.Errorf("the warehouse's address is not a valid PostgreSQL URL or key=value string: %w", err)
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	config.ApplicationName = cmp.Or(config.ApplicationName, "daifuku")
+	w := &Warehouse{
+		name:    net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + cmp.Or(config.Database, config.User),
+		sockets: newSockets(),
+	}
+	if w.db, err = w.pool(config, socketTimeout); err != nil {
+		return nil, err
+	}
+	if w.slowDB, err = w.pool(config, 0); err != nil {
+		return nil, err
+	}
+	w.db.SetMaxOpenConns(maxConnections)
+	w.db.SetMaxIdleConns(maxConnections)
+	w.slowDB.SetMaxIdleConns(0) // closing its connection is what frees the migration lock
+	return w, nil
+}
+
+func (w *Warehouse) pool(config pq.Config, timeout time.Duration) (*sql.DB, error) {
+	connector, err := pq.NewConnectorConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	connector.Dialer(dialer{w.sockets, timeout})
+	return sql.OpenDB(connector), nil
+}
+
+// String names the server and database, without the password.
+func (w *Warehouse) String() string { return w.name }
+
+// Close ends every connection at once, stalled ones too.
+func (w *Warehouse) Close() error {
+	w.sockets.closeAll()
+	// With the sockets gone, saying goodbye on them can only fail.
+	_, _ = w.db.Close(), w.slowDB.Close()
+	return nil
+}
+
+// call returns when ctx ends, which lib/pq does not on a stalled connection, and
+// names the warehouse in any error.
+func call[T any](ctx context.Context, w *Warehouse, do func() (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := do()
+		done <- outcome{value, err}
+	}()
+	var o outcome
+	select {
+	case o = <-done:
+	case <-ctx.Done():
+		o.err = fmt.Errorf("no answer: %w", ctx.Err())
+	}
+	switch {
+	case errors.Is(o.err, pq.ErrSSLNotSupported):
+		o.err = fmt.Errorf("warehouse %s: %w; add sslmode=disable if the network is trusted", w, o.err)
+	case o.err != nil:
+		o.err = fmt.Errorf("warehouse %s: %w", w, o.err)
+	}
+	return o.value, o.err
+}
+
+// run is call for work that returns no value.
+func run(ctx context.Context, w *Warehouse, do func() error) error {
+	_, err := call(ctx, w, func() (struct{}, error) { return struct{}{}, do() })
+	return err
+}
+
+// querier is a pool, a connection or a transaction.
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+func eachRow(ctx context.Context, q querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
