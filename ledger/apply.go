@@ -123,8 +123,8 @@ func (op Op) permits(latest *Revision) error {
 	case creates:
 		return nil
 	}
-	undoesDelete := op.Op == Undo && op.Rev != AnyLive() && op.If == nil && !old.Erased
-	if err := old.Gone(); err != nil && !undoesDelete {
+	expectsDeleted := op.Op == Undo && op.Rev != AnyLive() && !old.Erased || op.Op == Check && op.Rev.mode == matchDeleted
+	if err := old.Gone(); err != nil && (!expectsDeleted || op.If != nil) {
 		return err
 	}
 	if !op.Rev.matches(old) {

@@ -88,8 +88,8 @@ func Rev(n int64) Match { return Match{matchNumber, n} }
 // AnyLive matches whichever revision is live.
 func AnyLive() Match { return Match{mode: matchAnyLive} }
 
-// Match matches this revision in this state, live or deleted. It is stricter
-// than [Rev] only for undo, the one operation that accepts both.
+// Match matches this revision in this state, live or deleted. That matters to
+// undo and check, the two operations that can apply to a deleted key.
 func (r Record) Match() Match {
 	if r.End == Deleted {
 		return Match{matchDeleted, r.Rev}

@@ -101,12 +101,16 @@ func (tx Transaction) checkEnvelope() error {
 	case tx.IfCommit != nil && *tx.IfCommit < 0:
 		return ErrInvalid.Errorf("if_commit may not be negative")
 	}
+	return cmp.Or(tx.Origin.Validate(), checkText("the idempotency key", tx.IdempotencyKey, MaxNameBytes))
+}
+
+// Validate returns [ErrInvalid] for text that is too long, or that the warehouse could not hold.
+func (o Origin) Validate() error {
 	return cmp.Or(
-		checkText("the actor", tx.Actor, MaxNameBytes),
-		checkText("on-behalf-of", tx.OnBehalfOf, MaxNameBytes),
-		checkText("the reason", tx.Reason, MaxReasonBytes),
-		checkText("the correlation id", tx.CorrelationID, MaxNameBytes),
-		checkText("the idempotency key", tx.IdempotencyKey, MaxNameBytes),
+		checkText("the actor", o.Actor, MaxNameBytes),
+		checkText("on-behalf-of", o.OnBehalfOf, MaxNameBytes),
+		checkText("the reason", o.Reason, MaxReasonBytes),
+		checkText("the correlation id", o.CorrelationID, MaxNameBytes),
 	)
 }
 

@@ -1,0 +1,164 @@
+// Package client calls a Daifuku server over HTTP. It has the same methods and
+// errors as package front, so package typed works on either.
+//
+// It retries by itself when the server is unreachable or overloaded. That is safe
+// for writes too, because each one carries an idempotency key.
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/daifuku-ledger/daifuku/internal/httpwire"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Options tunes a Client. The zero value is ready to use.
+type Options struct {
+	// Token is the bearer token, for a server that has tokens.
+	Token string
+	// RetryFor is how long after its first attempt a call may start another.
+	// The default is 15 seconds; a negative value turns retries off.
+	RetryFor time.Duration
+	// HTTPClient defaults to one that gives each attempt 30 seconds.
+	HTTPClient *http.Client
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	base    *url.URL
+	options Options
+}
+
+// New returns a client of the server at a URL such as http://127.0.0.1:7070. It does not connect.
+func New(serverURL string, options Options) (*Client, error) {
+	base, err := url.Parse(strings.TrimRight(serverURL, "/"))
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, errors.New("the server's URL must look like http://127.0.0.1:7070")
+	}
+	if options.Token = strings.TrimSpace(options.Token); strings.ContainsFunc(options.Token, unicode.IsControl) {
+		return nil, errors.New("the token holds a control character")
+	}
+	options.RetryFor = cmp.Or(options.RetryFor, 15*time.Second)
+	if options.HTTPClient == nil {
+		options.HTTPClient = &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 128, IdleConnTimeout: 90 * time.Second,
+		}}
+	}
+	return &Client{base, options}, nil
+}
+
+// Commit runs a transaction, under a random idempotency key if it has none. A nil
+// error means that it is durable. [ledger.ErrOutcomeUnknown] means that retries ran
+// out without an answer; any other error means that it wrote nothing.
+//
+// HTTP carries one name: OnBehalfOf, or else Actor. A server with tokens keeps it
+// as on-behalf-of, under the token's actor. A server without keeps it as the actor.
+func (c *Client) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Result, error) {
+	result, _, err := c.commit(ctx, tx, nil)
+	return result, err
+}
+
+// CommitAndWait is Commit, and then waits until SQL can see the commit. If the
+// server's patience runs out first, the write stands and visible is false.
+func (c *Client) CommitAndWait(ctx context.Context, tx ledger.Transaction) (result ledger.Result, visible bool, err error) {
+	result, status, err := c.commit(ctx, tx, url.Values{"wait": {"warehouse"}})
+	return result, err == nil && status == http.StatusOK, err
+}
+
+func (c *Client) commit(ctx context.Context, tx ledger.Transaction, query url.Values) (ledger.Result, int, error) {
+	key := cmp.Or(tx.IdempotencyKey, rand.Text())
+	if strings.ContainsFunc(key, unicode.IsControl) || strings.TrimSpace(key) != key {
+		return ledger.Result{}, 0, ledger.ErrInvalid.Errorf("an idempotency key cannot carry control characters or outer spaces over HTTP")
+	}
+	body, err := json.Marshal(struct {
+		Ops      []ledger.Op `json:"ops"`
+		IfCommit *int64      `json:"if_commit,omitzero"`
+		Reason   string      `json:"reason,omitzero"`
+	}{tx.Ops, tx.IfCommit, tx.Reason})
+	if err != nil || len(body) > ledger.MaxTransactionBytes || tx.Origin.Validate() != nil {
+		// The server might hang up on this before it could say why.
+		if err = cmp.Or(tx.Validate(), err); err != nil {
+			return ledger.Result{}, 0, err
+		}
+	}
+	header := http.Header{"Content-Type": {"application/json"}, httpwire.IdempotencyKey: {key}}
+	for name, text := range map[string]string{httpwire.Actor: cmp.Or(tx.OnBehalfOf, tx.Actor), httpwire.CorrelationID: tx.CorrelationID} {
+		if text != "" {
+			header.Set(name, url.PathEscape(text))
+		}
+	}
+	return do[ledger.Result](ctx, c, request{http.MethodPost, "/v1/transactions", query, header, body})
+}
+
+// Get returns a key's live record, or the revision that options name.
+func (c *Client) Get(ctx context.Context, key ledger.Key, options ledger.GetOptions) (ledger.Record, error) {
+	query := url.Values{}
+	if options.Rev != nil {
+		query.Set("rev", strconv.FormatInt(*options.Rev, 10))
+	}
+	if !options.At.IsZero() {
+		query.Set("at", options.At.UTC().Format(time.RFC3339Nano))
+	}
+	setNonZero(query, "max_age", options.MaxAge)
+	return get[ledger.Record](ctx, c, key.Validate(), "/v1/records/", key, query)
+}
+
+// List returns a page of a collection's live records.
+func (c *Client) List(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (ledger.Page, error) {
+	query := pageQuery(options.Limit, options.After)
+	setNonZero(query, "from_seq", options.FromSeq)
+	if options.Descending {
+		query.Set("order", "desc")
+	}
+	return get[ledger.Page](ctx, c, collection.Validate(), "/v1/records/", ledger.Key(collection), query)
+}
+
+// History returns a page of a key's revisions, oldest first.
+func (c *Client) History(ctx context.Context, key ledger.Key, options ledger.HistoryOptions) (ledger.HistoryPage, error) {
+	return get[ledger.HistoryPage](ctx, c, key.Validate(), "/v1/history/", key, pageQuery(options.Limit, options.After))
+}
+
+// Tree returns the live records at and beneath a key, as of one commit.
+func (c *Client) Tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) {
+	return get[ledger.Tree](ctx, c, key.Validate(), "/v1/tree/", key, nil)
+}
+
+// Status says how far the warehouse is behind.
+func (c *Client) Status(ctx context.Context) (ledger.Status, error) {
+	return get[ledger.Status](ctx, c, nil, "/v1/status", "", nil)
+}
+
+// get fails first with invalid, since a bad key could name another route.
+func get[T any](ctx context.Context, c *Client, invalid error, route string, key ledger.Key, query url.Values) (value T, err error) {
+	if invalid != nil {
+		return value, invalid
+	}
+	value, _, err = do[T](ctx, c, request{method: http.MethodGet, path: route + httpwire.EscapePath(key), query: query})
+	return value, err
+}
+
+func pageQuery(limit int, after ledger.Cursor) url.Values {
+	query := url.Values{}
+	setNonZero(query, "limit", limit)
+	setNonZero(query, "after", after)
+	return query
+}
+
+func setNonZero[T comparable](query url.Values, name string, value T) {
+	var zero T
+	if value != zero {
+		query.Set(name, fmt.Sprint(value))
+	}
+}

@@ -1,0 +1,127 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/daifuku-ledger/daifuku/internal/httpwire"
+	"github.com/daifuku-ledger/daifuku/internal/pause"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+type request struct {
+	method, path string
+	query        url.Values
+	header       http.Header
+	body         []byte
+}
+
+// attempt is what came of sending a request once.
+type attempt struct {
+	status int
+	err    error
+	// transient means that the same request may fare better later, after retryAfter at the soonest.
+	transient  bool
+	retryAfter time.Duration
+	// inDoubt means that a write may have been applied.
+	inDoubt bool
+}
+
+func do[T any](ctx context.Context, c *Client, r request) (value T, status int, err error) {
+	giveUpAt := time.Now().Add(c.options.RetryFor)
+	delay := pause.Backoff{Min: 50 * time.Millisecond, Max: 2 * time.Second}
+	inDoubt := false
+	for {
+		a := c.send(ctx, r, func(body []byte) error { return json.Unmarshal(body, &value) })
+		_, refused := errors.AsType[*ledger.Error](a.err)
+		if a.err == nil || refused && !a.transient {
+			return value, a.status, a.err
+		}
+		// A later "nothing was written" speaks only of its own attempt.
+		inDoubt = inDoubt || a.inDoubt
+		wait := a.retryAfter + delay.Next()
+		if a.transient && time.Now().Add(wait).Before(giveUpAt) && pause.For(ctx, wait) == nil {
+			continue
+		}
+		cause := a.err
+		if refused && !inDoubt {
+			return value, a.status, cause
+		} else if refused {
+			cause = errors.New(cause.Error()) // so that it no longer matches ErrUnavailable
+		}
+		if key := r.header.Get(httpwire.IdempotencyKey); inDoubt && key != "" {
+			return value, a.status, ledger.ErrOutcomeUnknown.Errorf("the server at %s did not confirm the write; "+
+				"repeat it under the idempotency key %q", c.base.Redacted(), key).Because(cause)
+		}
+		return value, a.status, ledger.ErrUnavailable.Errorf("no answer from a Daifuku server at %s", c.base.Redacted()).Because(cause)
+	}
+}
+
+func (c *Client) send(ctx context.Context, r request, decode func([]byte) error) attempt {
+	// A custom transport may not trace, so a request counts as sent unless it is seen to get no connection.
+	var sought, connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { sought.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
+	target := c.base.String() + r.path
+	if len(r.query) > 0 {
+		target += "?" + r.query.Encode()
+	}
+	request, err := http.NewRequestWithContext(ctx, r.method, target, bytes.NewReader(r.body))
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return attempt{err: err}
+	}
+	maps.Copy(request.Header, r.header)
+	if c.options.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.options.Token)
+	}
+	response, err := c.options.HTTPClient.Do(request)
+	if err != nil {
+		if failure, ok := errors.AsType[*url.Error](err); ok {
+			err = failure.Err
+		}
+		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		return attempt{err: err, transient: !untrusted, inDoubt: connected.Load() || !sought.Load()}
+	}
+	defer response.Body.Close()
+	return readResponse(response, decode)
+}
+
+func readResponse(response *http.Response, decode func([]byte) error) attempt {
+	a := attempt{status: response.StatusCode}
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		a.err, a.transient, a.inDoubt = err, true, true
+		return a
+	}
+	if a.status < http.StatusMultipleChoices {
+		if err := decode(body); err != nil {
+			a.err, a.inDoubt = fmt.Errorf("the reply is not a ledger's: %w", err), true
+		}
+		return a
+	}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent means now
+	a.retryAfter = time.Duration(seconds) * time.Second
+	a.transient = a.status >= http.StatusInternalServerError || a.status == http.StatusTooManyRequests
+	if refusal := new(ledger.Error); json.Unmarshal(body, refusal) == nil && refusal.Code != "" {
+		a.err, a.inDoubt = refusal, refusal.Code == ledger.ErrOutcomeUnknown
+	} else {
+		// Something in between answered, and cannot know what the server did.
+		a.err, a.inDoubt = errors.New("HTTP "+response.Status), a.status >= http.StatusInternalServerError
+	}
+	return a
+}

@@ -1,0 +1,126 @@
+package httpapi
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"mime"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/xmlview"
+	"github.com/daifuku-ledger/daifuku/internal/canon"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// body returns the request's body as JSON, or nil if it is blank. In XML its root element is root.
+func (c *call) body(root string) ([]byte, error) {
+	if encoding := c.r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return nil, ledger.ErrInvalid.Errorf("a request's body may not be compressed, but its Content-Encoding is %.40q", encoding)
+	}
+	if c.r.ContentLength > maxBodyBytes {
+		return nil, errBodyTooLarge
+	}
+	body, err := io.ReadAll(&meteredBody{call: c})
+	if _, refused := errors.AsType[*ledger.Error](err); refused {
+		return nil, err
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, ledger.ErrInvalid.Errorf("the request's body did not arrive in time")
+	} else if err != nil {
+		return nil, ledger.ErrInvalid.Errorf("the request's body is cut short")
+	}
+	if body = bytes.TrimPrefix(body, []byte("\ufeff")); len(bytes.TrimSpace(body)) == 0 {
+		return nil, nil
+	}
+	if mediaType, _, _ := mime.ParseMediaType(c.r.Header.Get("Content-Type")); !isXML(mediaType) {
+		return body, nil
+	}
+	if body, err = xmlview.ToJSON(root, body); err != nil {
+		return nil, ledger.ErrInvalid.Errorf("%v", err)
+	}
+	return body, nil
+}
+
+func isXML(mediaType string) bool {
+	return mediaType == "application/xml" || mediaType == "text/xml" || mediaType == "application/problem+xml"
+}
+
+func decode[T any](body []byte, into *T) error {
+	if body == nil {
+		return ledger.ErrInvalid.Errorf("the request needs a body")
+	}
+	return explain(json.Unmarshal(body, into, json.RejectUnknownMembers(true)))
+}
+
+// explain words a decoding error in the terms of the request, not of Go.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*ledger.Error](err); ok {
+		return refusal
+	}
+	mismatch, ok := errors.AsType[*json.SemanticError](err)
+	if _, syntax := errors.AsType[*jsontext.SyntacticError](err); syntax || !ok {
+		return ledger.ErrInvalid.Errorf("the body is not valid JSON: %v", canon.Explain(err))
+	}
+	place := strings.TrimPrefix(string(mismatch.JSONPointer), "/")
+	switch {
+	case errors.Is(err, json.ErrUnknownName):
+		return ledger.ErrInvalid.Errorf("the body has the unknown field %.80q", place)
+	case place == "":
+		return ledger.ErrInvalid.Errorf("the body must be a JSON object")
+	}
+	return ledger.ErrInvalid.Errorf("the body's field %.80q has the wrong type, or is out of range", place)
+}
+
+func decodeTransaction(body []byte) (ledger.Transaction, error) {
+	var tx struct {
+		Ops        opList         `json:"ops"`
+		IfCommit   *int64         `json:"if_commit"`
+		Reason     string         `json:"reason"`
+		Compensate jsontext.Value `json:"compensate"`
+		Then       jsontext.Value `json:"then"`
+	}
+	err := decode(body, &tx)
+	for _, chain := range []jsontext.Value{tx.Compensate, tx.Then} {
+		if err == nil && chain != nil && string(chain) != "[]" && string(chain) != canon.Null {
+			err = ledger.ErrInvalid.Errorf(`this server does not run follow-ups, so it takes no "then" or "compensate"`)
+		}
+	}
+	return ledger.Transaction{Ops: tx.Ops, IfCommit: tx.IfCommit, Origin: ledger.Origin{Reason: tx.Reason}}, err
+}
+
+// opList names the operation at fault, and stops at the limit, before millions of empty ones fill memory.
+type opList []ledger.Op
+
+func (ops *opList) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if token, err := dec.ReadToken(); err != nil {
+		return err
+	} else if token.Kind() != '[' {
+		return ledger.ErrInvalid.Errorf(`"ops" must be a list of operations`)
+	}
+	for dec.PeekKind() != ']' {
+		if len(*ops) > ledger.MaxOps {
+			return ledger.Transaction{Ops: *ops}.Validate()
+		}
+		var op ledger.Op
+		if refusal, ok := errors.AsType[*ledger.Error](explain(json.UnmarshalDecode(dec, &op))); ok {
+			refusal.OpIndex = new(len(*ops))
+			return refusal
+		}
+		// Generated clients send null for what they leave out.
+		if string(op.Doc) == canon.Null {
+			op.Doc = nil
+		}
+		if string(op.If) == canon.Null {
+			op.If = nil
+		}
+		*ops = append(*ops, op)
+	}
+	_, err := dec.ReadToken()
+	return err
+}

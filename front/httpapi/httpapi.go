@@ -1,0 +1,172 @@
+// Package httpapi serves a front over HTTP, as JSON or XML. docs/http.md is the
+// reference, and the handler describes itself at /openapi.json.
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzhttp"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/httpwire"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Warehouse is what the API needs of the other side. A *replicator.Replicator is one.
+type Warehouse interface {
+	Status(ctx context.Context) (ledger.Status, error)
+	// Await returns nil once SQL can see the commit.
+	Await(ctx context.Context, result ledger.Result) error
+	CountRoots(ctx context.Context, kind string) (int64, error)
+}
+
+// Options configures the API. The zero value serves anyone who calls it by a loopback name.
+type Options struct {
+	// Warehouse is optional. Without it, status and waits go by the front's outbox, and root collections have no count.
+	Warehouse Warehouse
+	// Tokens, if not nil, are the only callers allowed.
+	Tokens Tokens
+	// AllowOrigins lists the browser origins, such as https://app.example, that may call. "*" allows all.
+	AllowOrigins []string
+	// AllowHosts lists the names, beside localhost and its own address, that a server without Tokens answers to.
+	AllowHosts []string
+	// WaitTimeout bounds ?wait=warehouse. The default is 5 seconds.
+	WaitTimeout time.Duration
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+type api struct {
+	front   *front.Front
+	options Options
+	// memory is the bytes that requests in progress may hold, and bulkReads the pages being put together.
+	memory, bulkReads *semaphore.Weighted
+}
+
+// New returns the API's handler. Serve it directly: http.ServeMux would redirect some valid keys.
+func New(f *front.Front, options Options) http.Handler {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	options.WaitTimeout = cmp.Or(options.WaitTimeout, 5*time.Second)
+	if options.Warehouse == nil {
+		options.Warehouse = noWarehouse{f.Outbox()}
+	}
+	return gzhttp.GzipHandler(&api{
+		front: f, options: options,
+		memory: semaphore.NewWeighted(maxMemory), bulkReads: semaphore.NewWeighted(maxBulkReads),
+	})
+}
+
+// NewServer returns a server that does not let slow or idle clients hold it.
+func NewServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: handler, MaxHeaderBytes: 128 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 90 * time.Second, IdleTimeout: 2 * time.Minute,
+	}
+}
+
+// call is one request in progress.
+type call struct {
+	*api
+	w http.ResponseWriter
+	r *http.Request
+	// key is the key or collection in the path.
+	key   ledger.Key
+	query query
+	// token is nil on a server without tokens.
+	token *Token
+	// held is this call's share of api.memory.
+	held int64
+}
+
+func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := &call{api: a, w: w, r: r}
+	defer func() { a.memory.Release(c.held) }()
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "private, no-cache")
+	w.Header().Add("Vary", "Accept, Origin")
+	if err := c.serve(); err != nil {
+		c.fail(err)
+	}
+}
+
+func (c *call) serve() error {
+	if preflight, err := c.admitBrowser(); preflight || err != nil {
+		return err
+	}
+	route, err := c.route()
+	if err != nil {
+		return err
+	}
+	if !route.public {
+		if err := c.authenticate(); err != nil {
+			return err
+		}
+		if err := c.hold(callOverhead); err != nil {
+			return err
+		}
+	}
+	if err := c.checkTarget(route); err != nil {
+		return err
+	}
+	if c.query, err = parseQuery(c.r.URL.RawQuery, route.parameters); err != nil {
+		return err
+	}
+	return route.handle(c)
+}
+
+// route finds the route, and sets c.key.
+func (c *call) route() (_ *route, err error) {
+	// EscapedPath alone would re-encode a path with any raw UTF-8, and so split an id at its %2F.
+	path := cmp.Or(c.r.URL.RawPath, c.r.URL.EscapedPath())
+	method := strings.Replace(c.r.Method, http.MethodHead, http.MethodGet, 1)
+	var allowed []string
+	var wrongTarget *route
+	for i := range routes {
+		r := &routes[i]
+		rest, ok := strings.CutPrefix(path, r.path)
+		if !ok || r.target == nothing && rest != "" {
+			continue
+		}
+		if allowed = append(allowed, r.method); r.method != method {
+			continue
+		}
+		if c.key, err = httpwire.UnescapePath(rest); err != nil {
+			return nil, err
+		}
+		if r.target == nothing || (r.target == aCollection) == c.key.IsCollection() {
+			return r, nil
+		}
+		wrongTarget = r
+	}
+	switch {
+	case wrongTarget != nil:
+		return wrongTarget, nil // checkTarget says what is wrong
+	case allowed == nil:
+		return nil, ledger.ErrNotFound.Errorf("there is no such route; /openapi.json lists them")
+	}
+	slices.Sort(allowed)
+	c.w.Header().Set("Allow", strings.Join(slices.Compact(allowed), ", "))
+	return nil, errMethod
+}
+
+func (c *call) checkTarget(r *route) (err error) {
+	switch r.target {
+	case nothing:
+		return nil
+	case aRecord:
+		err = c.key.Validate()
+	case aCollection:
+		err = ledger.Collection(c.key).Validate()
+	}
+	if err != nil {
+		return err
+	}
+	return c.authorize(c.key, r.method != http.MethodGet)
+}

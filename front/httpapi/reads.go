@@ -1,0 +1,86 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+func (c *call) get() error {
+	record, err := c.front.Get(c.r.Context(), c.key, c.query.get)
+	if err != nil {
+		return err
+	}
+	c.setETag(record)
+	// A superseded revision has the tag that it had while live, but no longer the same body.
+	if record.End != ledger.Superseded && c.clientHas(record) {
+		c.w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	return reply(c, http.StatusOK, "record", record)
+}
+
+func (c *call) setETag(record ledger.Record) { c.w.Header().Set("ETag", `"`+record.Tag()+`"`) }
+
+func (c *call) clientHas(record ledger.Record) bool {
+	tags := strings.Split(strings.Join(c.r.Header.Values("If-None-Match"), ","), ",")
+	return slices.ContainsFunc(tags, func(tag string) bool { return tagText(tag) == "*" || tagText(tag) == record.Tag() })
+}
+
+// tagText accepts a weak tag too, since a proxy that compresses may weaken ours.
+func tagText(tag string) string {
+	return strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)
+}
+
+func (c *call) list() error {
+	collection := ledger.Collection(c.key)
+	var count *int64
+	if collection.Parent() == "" {
+		if n, err := c.options.Warehouse.CountRoots(c.r.Context(), collection.Kind()); err == nil {
+			count = &n
+		}
+	}
+	return bulkRead(c, "page", func(ctx context.Context) (ledger.Page, error) {
+		page, err := c.front.List(ctx, collection, c.query.list)
+		if page.Count == nil {
+			page.Count = count
+		}
+		return page, err
+	})
+}
+
+func (c *call) history() error {
+	return bulkRead(c, "history", func(ctx context.Context) (ledger.HistoryPage, error) {
+		return c.front.History(ctx, c.key, ledger.HistoryOptions{Limit: c.query.list.Limit, After: c.query.list.After})
+	})
+}
+
+func (c *call) tree() error {
+	return bulkRead(c, "tree", func(ctx context.Context) (ledger.Tree, error) { return c.front.Tree(ctx, c.key) })
+}
+
+func (c *call) status() error {
+	return bulkRead(c, "status", func(ctx context.Context) (ledger.Status, error) {
+		status, err := c.options.Warehouse.Status(ctx)
+		status.Quarantined = slices.DeleteFunc(status.Quarantined, func(q ledger.Quarantine) bool {
+			return c.authorize(q.Group, false) != nil
+		})
+		return status, err
+	})
+}
+
+type health struct {
+	Status string `json:"status"`
+}
+
+func (c *call) health() error { return send(c, http.StatusOK, "health", health{"ok"}) }
+
+func (c *call) ready() error {
+	if err := c.front.Ready(c.r.Context()); err != nil {
+		return err
+	}
+	return c.health()
+}

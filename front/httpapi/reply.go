@@ -1,0 +1,142 @@
+package httpapi
+
+import (
+	"errors"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/xmlview"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+const (
+	problemRoot      = "problem"
+	problemNamespace = "urn:ietf:rfc:7807"
+)
+
+var statusOf = map[ledger.Code]int{
+	ledger.ErrInvalid: 400, ledger.ErrCrossGroup: 400,
+	ledger.ErrUnauthenticated: 401, ledger.ErrForbidden: 403,
+	ledger.ErrNotFound: 404, ledger.ErrDeleted: 410, ledger.ErrErased: 410,
+	ledger.ErrExists: 409, ledger.ErrGuardFailed: 409, ledger.ErrIdempotencyMismatch: 409,
+	ledger.ErrRevisionMismatch: 412, ledger.ErrRevisionRequired: 428, ledger.ErrTooLarge: 413,
+	ledger.ErrUnavailable: 503, ledger.ErrOutcomeUnknown: 503,
+}
+
+var errMethod = ledger.ErrInvalid.Errorf("this route does not take that method; see the Allow header")
+
+type encoded struct {
+	contentType string
+	body        []byte
+}
+
+// encode gives JSON, or XML under a root element if the client prefers it.
+func encode[T any](c *call, root string, value T) (out encoded, err error) {
+	family, namespace := "application/", ""
+	if root == problemRoot {
+		family, namespace = "application/problem+", problemNamespace
+	}
+	// Only an error's detail can hold invalid text, where it quotes the request.
+	out.contentType = family + "json"
+	if out.body, err = json.Marshal(value, jsontext.AllowInvalidUTF8(true)); err == nil && c.prefersXML() {
+		out.contentType = family + "xml"
+		out.body, err = xmlview.FromJSON(root, namespace, out.body)
+	}
+	out.body = append(out.body, '\n')
+	return out, err
+}
+
+func encodeHeld[T any](c *call, root string, value T) (encoded, error) {
+	out, err := encode(c, root, value)
+	if err != nil {
+		return out, err
+	}
+	// Capped, so that even the largest reply can be sent by a server with nothing else to do.
+	return out, c.hold(min(len(out.body), maxMemory/2))
+}
+
+// reply answers a read, unless there is no memory left for it.
+func reply[T any](c *call, status int, root string, value T) error {
+	out, err := encodeHeld(c, root, value)
+	if err == nil {
+		c.write(status, out)
+	}
+	return err
+}
+
+// send answers whatever the load: 503 would say that a write had not happened.
+func send[T any](c *call, status int, root string, value T) error {
+	out, err := encode(c, root, value)
+	if err == nil {
+		_ = c.hold(len(out.body)) // counted against others if it fits
+		c.write(status, out)
+	}
+	return err
+}
+
+func (c *call) write(status int, out encoded) {
+	c.w.Header().Set("Content-Type", out.contentType)
+	c.w.Header().Set("Content-Length", strconv.Itoa(len(out.body)))
+	c.w.WriteHeader(status)
+	_, _ = c.w.Write(out.body) // the client has gone, and there is nobody to tell
+}
+
+// prefersXML weighs the Accept header. A tie goes to whichever is named first, and else to JSON.
+func (c *call) prefersXML() (xml bool) {
+	best := 0.0
+	for choice := range strings.SplitSeq(strings.Join(c.r.Header.Values("Accept"), ","), ",") {
+		mediaType, parameters, _ := mime.ParseMediaType(choice)
+		weight, err := strconv.ParseFloat(parameters["q"], 64)
+		if err != nil {
+			weight = 1
+		}
+		if strings.HasSuffix(mediaType, "/*") {
+			weight -= 1e-6 // a named type beats a wildcard
+		} else if !isXML(mediaType) && !strings.HasSuffix(mediaType, "json") {
+			continue
+		}
+		if weight > best {
+			best, xml = weight, isXML(mediaType)
+		}
+	}
+	return xml
+}
+
+// problem is an RFC 9457 problem document.
+type problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	*ledger.Error
+}
+
+func (c *call) fail(err error) {
+	refusal, ok := errors.AsType[*ledger.Error](err)
+	if !ok {
+		// Only encoding a reply fails like this, and that may follow a write.
+		refusal = ledger.ErrOutcomeUnknown.Errorf("the server could not encode its reply").Because(err)
+	}
+	if refusal.Cause != nil && c.r.Context().Err() == nil {
+		c.options.Logger.Warn("a request failed", "method", c.r.Method, "code", refusal.Code, "error", refusal.Cause)
+	}
+	status := statusOf[refusal.Code]
+	switch {
+	case refusal == errMethod:
+		status = http.StatusMethodNotAllowed
+	case status == http.StatusServiceUnavailable:
+		c.w.Header().Set("Retry-After", "1")
+	case status == http.StatusUnauthorized:
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	if c.w.Header().Del("ETag"); refusal.Current != nil {
+		c.setETag(*refusal.Current)
+	}
+	if send(c, status, problemRoot, problem{"about:blank", http.StatusText(status), status, refusal}) != nil {
+		c.w.WriteHeader(status)
+	}
+}

@@ -1,0 +1,108 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/daifuku-ledger/daifuku/internal/httpwire"
+)
+
+// target is what follows a route's path.
+type target int
+
+const (
+	nothing target = iota
+	aRecord
+	aCollection
+)
+
+// route is a row of the one table behind both the router and /openapi.json.
+type route struct {
+	method, path string
+	target       target
+	handle       func(*call) error
+	// parameters are the only query parameters accepted.
+	parameters []string
+	// public routes need no token, and are served under overload.
+	public bool
+
+	id, summary string
+	headers     []string
+	// body and reply name schemas in components.json.
+	body, reply string
+	statuses    []int
+}
+
+var routes []route
+
+// The table is filled in init because one of its handlers reads it.
+func init() {
+	const records = "/v1/records/"
+	write := []string{httpwire.IdempotencyKey, httpwire.Actor, httpwire.Reason, httpwire.CorrelationID}
+	change := append([]string{"If-Match"}, write...)
+	wait := []string{"wait"}
+	routes = []route{
+		{
+			method: http.MethodGet, path: records, target: aRecord, handle: (*call).get, parameters: []string{"rev", "at", "max_age"},
+			id: "get", summary: "Read the live record, or an earlier revision",
+			headers: []string{"If-None-Match"}, reply: "Record", statuses: []int{200, 304},
+		},
+		{
+			method: http.MethodGet, path: records, target: aCollection, handle: (*call).list,
+			parameters: []string{"limit", "after", "from_seq", "order"},
+			id:         "list", summary: "Read a page of a collection", reply: "Page", statuses: []int{200},
+		},
+		{
+			method: http.MethodPut, path: records, target: aRecord, handle: (*call).put, parameters: []string{"force", "wait"},
+			id: "put", summary: "Add a record or, with If-Match, update it",
+			headers: change, body: "Doc", reply: "Record", statuses: []int{200, 201, 202},
+		},
+		{
+			method: http.MethodPost, path: records, target: aCollection, handle: (*call).add, parameters: wait,
+			id: "add", summary: "Add a record under a generated id",
+			headers: write, body: "Doc", reply: "Record", statuses: []int{201, 202},
+		},
+		{
+			method: http.MethodPatch, path: records, target: aRecord, handle: (*call).patch, parameters: wait,
+			id: "patch", summary: "Change some fields, by JSON Merge Patch",
+			headers: change, body: "Doc", reply: "Record", statuses: []int{200, 202},
+		},
+		{
+			method: http.MethodDelete, path: records, target: aRecord, handle: (*call).delete, parameters: wait,
+			id: "delete", summary: "End the live revision", headers: change, reply: "Record", statuses: []int{200, 202},
+		},
+		{
+			method: http.MethodGet, path: "/v1/tree/", target: aRecord, handle: (*call).tree,
+			id: "tree", summary: "Read a record and all beneath it, as one snapshot", reply: "Tree", statuses: []int{200},
+		},
+		{
+			method: http.MethodGet, path: "/v1/history/", target: aRecord, handle: (*call).history, parameters: []string{"limit", "after"},
+			id: "history", summary: "Read a key's revisions, oldest first", reply: "History", statuses: []int{200},
+		},
+		{
+			method: http.MethodPost, path: "/v1/undo/", target: aRecord, handle: (*call).undo, parameters: wait,
+			id: "undo", summary: "Take back the last change, or bring back an earlier revision",
+			headers: change, body: "Undo", reply: "Record", statuses: []int{200, 202},
+		},
+		{
+			method: http.MethodPost, path: "/v1/transactions", handle: (*call).transact, parameters: wait,
+			id: "transact", summary: "Run operations on one entity group, all or nothing",
+			headers: write, body: "Transaction", reply: "Result", statuses: []int{200, 202},
+		},
+		{
+			method: http.MethodGet, path: "/v1/status", handle: (*call).status,
+			id: "status", summary: "See how far the warehouse is behind", reply: "Status", statuses: []int{200},
+		},
+		{
+			method: http.MethodGet, path: "/health", handle: (*call).health, public: true,
+			id: "health", summary: "The process is up", reply: "Health", statuses: []int{200},
+		},
+		{
+			method: http.MethodGet, path: "/ready", handle: (*call).ready, public: true,
+			id: "ready", summary: "The store answers and takes writes; the warehouse need not", reply: "Health", statuses: []int{200},
+		},
+		{
+			method: http.MethodGet, path: "/openapi.json", handle: (*call).openAPI, public: true,
+			id: "describe", summary: "This description", reply: "Doc", statuses: []int{200},
+		},
+	}
+}

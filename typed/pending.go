@@ -1,0 +1,197 @@
+package typed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// pending is the DB inside Transact. It notes what is read, and tries each write
+// by the ledger's own rules so that a refusal comes at once.
+type pending struct {
+	db    DB
+	group ledger.Key
+
+	mu sync.Mutex
+	// read holds each key as it was first read, or nil if it had no record.
+	read map[ledger.Key]*ledger.Record
+	// snapshot is the commit of the first page or tree that was read.
+	snapshot *int64
+	// ops are held back. written and past are the revisions that they would leave.
+	ops     []ledger.Op
+	written map[ledger.Key]*ledger.Revision
+	past    []*ledger.Revision
+}
+
+func (p *pending) checkGroup(key ledger.Key) error {
+	if key.Group() != p.group {
+		return ledger.ErrCrossGroup.Errorf("%s is not in the transaction's group, %s", key, p.group).For(key)
+	}
+	return nil
+}
+
+// pin reads a key once, and has the commit insist that it is unchanged.
+func (p *pending) pin(ctx context.Context, key ledger.Key) (*ledger.Record, error) {
+	if record, ok := p.read[key]; ok {
+		return record, nil
+	}
+	if err := cmp.Or(key.Validate(), p.checkGroup(key)); err != nil {
+		return nil, err
+	}
+	record, err := p.db.Get(ctx, key, ledger.GetOptions{})
+	refusal, _ := errors.AsType[*ledger.Error](err)
+	switch {
+	case err == nil:
+		p.read[key] = &record
+	case refusal != nil && (refusal.Current != nil || refusal.Code == ledger.ErrNotFound):
+		p.read[key] = refusal.Current
+	default:
+		return nil, err
+	}
+	return p.read[key], nil
+}
+
+func (p *pending) current(ctx context.Context, key ledger.Key) (*ledger.Revision, error) {
+	if revision, ok := p.written[key]; ok {
+		return revision, nil
+	}
+	record, err := p.pin(ctx, key)
+	if record == nil {
+		return nil, err
+	}
+	return &ledger.Revision{Record: *record}, nil
+}
+
+// passOn runs a read that only the real ledger can answer, and so cannot see held-back writes.
+func passOn[T any](ctx context.Context, p *pending, key ledger.Key, read func() (T, error)) (value T, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.written) > 0 {
+		return value, ledger.ErrInvalid.Errorf("in a transaction, read pages, trees and earlier revisions before the first write")
+	}
+	if _, err := p.pin(ctx, key); err != nil {
+		return value, err
+	}
+	return read()
+}
+
+func (p *pending) Get(ctx context.Context, key ledger.Key, options ledger.GetOptions) (ledger.Record, error) {
+	if options.Rev != nil || !options.At.IsZero() {
+		return passOn(ctx, p, key, func() (ledger.Record, error) { return p.db.Get(ctx, key, options) })
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	revision, err := p.current(ctx, key)
+	switch {
+	case err != nil:
+		return ledger.Record{}, err
+	case revision == nil:
+		return ledger.Record{}, ledger.NotFound(key)
+	case !revision.Record.Live():
+		return ledger.Record{}, revision.Record.Gone()
+	}
+	return revision.Record.Clone(), nil
+}
+
+func (p *pending) History(ctx context.Context, key ledger.Key, options ledger.HistoryOptions) (ledger.HistoryPage, error) {
+	return passOn(ctx, p, key, func() (ledger.HistoryPage, error) { return p.db.History(ctx, key, options) })
+}
+
+// List pins a key of the collection too, since a commit needs an operation to carry its if_commit.
+func (p *pending) List(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (ledger.Page, error) {
+	return passOn(ctx, p, collection.Key("-"), func() (ledger.Page, error) {
+		if collection.Parent() == "" {
+			return ledger.Page{}, ledger.ErrCrossGroup.Errorf("the root collection %s spans groups", collection)
+		}
+		page, err := p.db.List(ctx, collection, options)
+		if err == nil && p.snapshot == nil {
+			p.snapshot = page.Commit
+		}
+		return page, err
+	})
+}
+
+func (p *pending) Tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) {
+	// An empty tree is an error, which names no commit. A page beneath the key does.
+	if _, err := p.List(ctx, key.Collection("None"), ledger.ListOptions{Limit: 1}); err != nil {
+		return ledger.Tree{}, err
+	}
+	return p.db.Tree(ctx, key)
+}
+
+func (p *pending) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Result, error) {
+	if tx.Origin != (ledger.Origin{}) || tx.IdempotencyKey != "" || tx.IfCommit != nil {
+		return ledger.Result{}, ledger.ErrInvalid.Errorf("a write inside a transaction takes no options; give them to Transact")
+	}
+	plan, err := ledger.Prepare(tx, ledger.ID{}, ledger.NewID())
+	if err != nil {
+		return ledger.Result{}, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	effect, err := plan.Apply(trial{ctx, p}, ledger.Stamp{NewID: ledger.NewID})
+	if err != nil {
+		return ledger.Result{}, err
+	}
+	keys, _ := plan.Reads()
+	for i, op := range tx.Ops {
+		op.Key, op.Doc, op.If = keys[i], slices.Clone(op.Doc), slices.Clone(op.If)
+		p.ops = append(p.ops, op)
+	}
+	maps.Copy(p.written, effect.Current)
+	p.past = append(p.past, effect.Past...)
+	for _, revision := range effect.Current {
+		blankUnknowns(&revision.Record, effect)
+	}
+	for _, record := range effect.Result.Records {
+		blankUnknowns(record, effect)
+	}
+	return ledger.Result{Group: p.group, Records: effect.Result.Records}, nil
+}
+
+// trialCommit is the number of every commit in a trial, and of no real one.
+const trialCommit = -1
+
+// blankUnknowns clears what only the real commit can give.
+func blankUnknowns(record *ledger.Record, effect *ledger.Effect) {
+	if record == nil {
+		return
+	}
+	if record.Commit == trialCommit {
+		record.Commit, record.CreatedAt = 0, time.Time{}
+	}
+	if record.EndedCommit == trialCommit {
+		record.EndedCommit, record.EndedAt = 0, time.Time{}
+	}
+	if slices.Contains(effect.Numbered, record.Key) {
+		record.Seq = 0
+	}
+}
+
+// trial is a pending transaction as a [ledger.State].
+type trial struct {
+	ctx context.Context
+	*pending
+}
+
+func (trial) Head() ledger.Head { return ledger.Head{No: trialCommit - 1} }
+
+func (trial) Counter(ledger.Collection) (ledger.Counter, error) { return ledger.Counter{}, nil }
+
+func (t trial) Current(key ledger.Key) (*ledger.Revision, error) { return t.current(t.ctx, key) }
+
+func (t trial) Past(key ledger.Key, rev int64) (*ledger.Revision, error) {
+	for _, revision := range t.past {
+		if revision.Record.Key == key && revision.Record.Rev == rev {
+			return revision, nil
+		}
+	}
+	record, err := t.db.Get(t.ctx, key, ledger.GetOptions{Rev: &rev})
+	return &ledger.Revision{Record: record}, err
+}

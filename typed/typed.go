@@ -1,0 +1,116 @@
+// Package typed reads and writes a ledger as Go structs, through encoding/json.
+//
+// Every function takes a [DB]: a *front.Front in this process, a *client.Client
+// over HTTP, or the transaction inside [Transact]. Errors match the codes of
+// package ledger under errors.Is.
+package typed
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// DB is a ledger.
+type DB interface {
+	Commit(ctx context.Context, tx ledger.Transaction) (ledger.Result, error)
+	Get(ctx context.Context, key ledger.Key, options ledger.GetOptions) (ledger.Record, error)
+	List(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (ledger.Page, error)
+	History(ctx context.Context, key ledger.Key, options ledger.HistoryOptions) (ledger.HistoryPage, error)
+	Tree(ctx context.Context, key ledger.Key) (ledger.Tree, error)
+}
+
+// Item is a record with its document decoded. Change Value and pass the item to [Update].
+type Item[T any] struct {
+	ledger.Record
+	Value T
+}
+
+// Decode turns a record into an item. In an interface, a number becomes a json.Number, never a float64.
+func Decode[T any](record ledger.Record) (Item[T], error) {
+	item := Item[T]{Record: record}
+	if record.Erased {
+		return item, nil
+	}
+	dec := json.NewDecoder(bytes.NewReader(record.Doc))
+	dec.UseNumber()
+	if err := dec.Decode(&item.Value); err != nil {
+		return item, fmt.Errorf("revision %d of %s does not fit %T: %w", record.Rev, record.Key, item.Value, err)
+	}
+	return item, nil
+}
+
+// Get returns a key's live record, by a strong read.
+func Get[T any](ctx context.Context, db DB, key ledger.Key) (Item[T], error) {
+	return GetWith[T](ctx, db, key, ledger.GetOptions{})
+}
+
+// GetWith returns an earlier revision, or allows a cached one.
+func GetWith[T any](ctx context.Context, db DB, key ledger.Key, options ledger.GetOptions) (Item[T], error) {
+	record, err := db.Get(ctx, key, options)
+	if err != nil {
+		return Item[T]{}, err
+	}
+	return Decode[T](record)
+}
+
+// All walks a collection's live records, page after page, and stops after an error.
+func All[T any](ctx context.Context, db DB, collection ledger.Collection, options ledger.ListOptions) iter.Seq2[Item[T], error] {
+	return pages[T](options.After, func(after ledger.Cursor) ([]ledger.Record, ledger.Cursor, error) {
+		options.After = after
+		page, err := db.List(ctx, collection, options)
+		return page.Records, page.Next, err
+	})
+}
+
+// History walks a key's revisions, oldest first, and stops after an error.
+func History[T any](ctx context.Context, db DB, key ledger.Key) iter.Seq2[Item[T], error] {
+	return pages[T]("", func(after ledger.Cursor) ([]ledger.Record, ledger.Cursor, error) {
+		page, err := db.History(ctx, key, ledger.HistoryOptions{After: after})
+		return page.Records, page.Next, err
+	})
+}
+
+func pages[T any](start ledger.Cursor, read func(after ledger.Cursor) ([]ledger.Record, ledger.Cursor, error)) iter.Seq2[Item[T], error] {
+	return func(yield func(Item[T], error) bool) {
+		for after := start; ; {
+			records, next, err := read(after)
+			if err != nil {
+				yield(Item[T]{}, err)
+				return
+			}
+			for _, record := range records {
+				if item, err := Decode[T](record); !yield(item, err) || err != nil {
+					return
+				}
+			}
+			if after = next; after == "" {
+				return
+			}
+		}
+	}
+}
+
+// Latest returns the live record with the highest seq, or [ledger.ErrNotFound].
+func Latest[T any](ctx context.Context, db DB, collection ledger.Collection) (Item[T], error) {
+	for item, err := range All[T](ctx, db, collection, ledger.ListOptions{Descending: true, Limit: 16}) {
+		return item, err
+	}
+	return Item[T]{}, ledger.ErrNotFound.Errorf("%s has no live record", collection)
+}
+
+// Count returns the number of live records in a collection. For a root collection
+// only a server with a warehouse knows it; otherwise the error is [ledger.ErrUnavailable].
+func Count(ctx context.Context, db DB, collection ledger.Collection) (int64, error) {
+	page, err := db.List(ctx, collection, ledger.ListOptions{Limit: 1})
+	if err != nil {
+		return 0, err
+	} else if page.Count == nil {
+		return 0, ledger.ErrUnavailable.Errorf("the count of the root collection %s needs the warehouse", collection)
+	}
+	return *page.Count, nil
+}
