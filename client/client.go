@@ -140,6 +140,12 @@ func (c *Client) Status(ctx context.Context) (ledger.Status, error) {
 	return get[ledger.Status](ctx, c, nil, "/v1/status", "", nil)
 }
 
+// Ready returns nil if the server's store answers and takes writes.
+func (c *Client) Ready(ctx context.Context) error {
+	_, err := get[struct{}](ctx, c, nil, "/ready", "", nil)
+	return err
+}
+
 // get fails first with invalid, since a bad key could name another route.
 func get[T any](ctx context.Context, c *Client, invalid error, route string, key ledger.Key, query url.Values) (value T, err error) {
 	if invalid != nil {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -176,4 +177,20 @@ func (w *writer) object() error {
 	}
 	w.out[len(w.out)-1] = '}'
 	return nil
+}
+
+// Split takes one level of any JSON object apart. Its values are valid, but not yet canonical.
+func Split(src []byte) (Object, error) {
+	var members map[string]jsontext.Value
+	if err := json.Unmarshal(src, &members); err != nil {
+		if _, wrongType := errors.AsType[*json.SemanticError](err); wrongType {
+			return nil, errors.New("expected an object")
+		}
+		return nil, Explain(err)
+	}
+	object := make(Object, len(members))
+	for name, value := range members {
+		object[name] = value
+	}
+	return object, nil
 }

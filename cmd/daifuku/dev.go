@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/localpg"
+	"github.com/daifuku-ledger/daifuku/warehouse"
+)
+
+type devCommand struct {
+	Dir         string `default:".daifuku" help:"Where the store and the cluster are kept."`
+	serverFlags `embed:""`
+}
+
+func (c *devCommand) Run(ctx context.Context, g *globals) (err error) {
+	// The store comes first: its lock also keeps a second dev away from the cluster.
+	f, err := front.Open(ctx, filepath.Join(c.Dir, "store"), c.frontOptions())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	e, err := c.listen(g.Listen)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	cluster, err := localpg.Start(ctx, filepath.Join(c.Dir, "postgres"))
+	if err != nil {
+		return err
+	}
+	defer cluster.Stop()
+	address, err := cluster.Database(ctx, "daifuku", "")
+	if err != nil {
+		return err
+	}
+	w, err := warehouse.Open(address)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	envFile := filepath.Join(c.Dir, "env")
+	return new(serveCommand).serve(ctx, e, f, w, func() error {
+		fmt.Printf("Daifuku is ready. Ctrl-C stops it; the data stays in %s.\n\n  API   %s\n  SQL   psql '%s'\n  Both  . %s\n\n",
+			c.Dir, e.url, address, envFile)
+		return os.WriteFile(envFile, fmt.Appendf(nil, "export DAIFUKU_URL='%s'\nexport DAIFUKU_WAREHOUSE='%s'\n", e.url, address), 0o600)
+	})
+}

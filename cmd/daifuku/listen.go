@@ -1,0 +1,91 @@
+package main
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/front/httpapi"
+)
+
+// serverFlags are shared by serve and dev.
+type serverFlags struct {
+	Tokens         string        `placeholder:"FILE" help:"Serve only bearers of these tokens; see daifuku token."`
+	AllowAnonymous bool          `help:"Listen beyond loopback without tokens. Anyone who can connect can then write."`
+	AllowOrigin    []string      `placeholder:"ORIGIN" help:"Let pages from this origin call the API."`
+	AllowHost      []string      `placeholder:"NAME" help:"Without tokens, also answer to this host name."`
+	TLSCert        string        `name:"tls-cert" placeholder:"FILE" and:"tls" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey         string        `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's PEM key."`
+	Memcached      string        `placeholder:"HOST:PORT" help:"Share the read cache through memcached."`
+	CacheMB        uint16        `name:"cache-mb" default:"32" help:"The size of the in-process read cache."`
+	WaitTimeout    time.Duration `default:"5s" help:"How long ?wait=warehouse waits before it answers 202."`
+}
+
+const maxWaitTimeout = time.Minute
+
+func (f *serverFlags) Validate() error {
+	for _, origin := range f.AllowOrigin {
+		if origin == "*" && f.Tokens != "" {
+			continue
+		}
+		if u, err := url.Parse(origin); err != nil || u.Host == "" || u.Scheme+"://"+u.Host != origin {
+			return fmt.Errorf("--allow-origin takes an origin such as https://app.example, or * along with --tokens, not %q", origin)
+		}
+	}
+	if _, _, err := net.SplitHostPort(f.Memcached); f.Memcached != "" && err != nil {
+		return fmt.Errorf("--memcached takes HOST:PORT, not %q", f.Memcached)
+	}
+	if f.CacheMB == 0 || f.WaitTimeout <= 0 || f.WaitTimeout > maxWaitTimeout {
+		return fmt.Errorf("--cache-mb must be at least 1, and --wait-timeout above 0 and at most %s", maxWaitTimeout)
+	}
+	return nil
+}
+
+func (f *serverFlags) frontOptions() front.Options {
+	return front.Options{Memcached: f.Memcached, CacheBytes: int(f.CacheMB) << 20}
+}
+
+// endpoint is a socket that is ready to be served.
+type endpoint struct {
+	net.Listener
+	url string
+	api httpapi.Options
+}
+
+func (f *serverFlags) listen(address string) (_ *endpoint, err error) {
+	e := &endpoint{api: httpapi.Options{AllowOrigins: f.AllowOrigin, AllowHosts: slices.Clone(f.AllowHost), WaitTimeout: f.WaitTimeout}}
+	if f.Tokens != "" {
+		if e.api.Tokens, err = httpapi.LoadTokens(f.Tokens); err != nil {
+			return nil, fmt.Errorf("--tokens: %w", err)
+		}
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, usagef("--listen takes HOST:PORT: %w", err)
+	}
+	if !resolved.IP.IsLoopback() && f.Tokens == "" && !f.AllowAnonymous {
+		return nil, usagef("%s is open to the network, and anyone could write; give --tokens, or --allow-anonymous if you mean it", address)
+	}
+	if host, _, _ := net.SplitHostPort(address); host != "" {
+		e.api.AllowHosts = append(e.api.AllowHosts, host)
+	}
+	var certificate tls.Certificate
+	if f.TLSCert != "" {
+		if certificate, err = tls.LoadX509KeyPair(f.TLSCert, f.TLSKey); err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+	}
+	if e.Listener, err = net.ListenTCP("tcp", resolved); err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	e.url = "http://" + e.Addr().String()
+	if f.TLSCert != "" {
+		e.url = "https://" + e.Addr().String()
+		e.Listener = tls.NewListener(e.Listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
+	}
+	return e, nil
+}

@@ -1,0 +1,79 @@
+// Daifuku is an append-only ledger: fast writes on Cloud Datastore or in a
+// directory, delivered exactly once to PostgreSQL.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// globals are the flags that any command accepts.
+type globals struct {
+	Store     string `group:"Places" placeholder:"STORE" help:"A directory, or datastore://PROJECT[/DATABASE][?namespace=NS]."`
+	Warehouse string `group:"Places" placeholder:"URL" help:"A PostgreSQL URL or key=value string."`
+	Listen    string `group:"Places" default:"127.0.0.1:7070" help:"The address to serve on."`
+	URL       string `group:"Places" default:"http://127.0.0.1:7070" help:"The running server, for commands on records."`
+	Token     string `group:"Places" help:"The bearer token for that server."`
+}
+
+type commandLine struct {
+	Globals globals `embed:""`
+
+	Dev       devCommand       `cmd:"" group:"Run" help:"Run everything on this machine, with a private PostgreSQL cluster."`
+	Serve     serveCommand     `cmd:"" group:"Run" help:"Serve the front and, with --warehouse, replicate."`
+	Replicate replicateCommand `cmd:"" group:"Run" help:"Ship commits from the store to the warehouse."`
+	Migrate   migrateCommand   `cmd:"" group:"Run" help:"Manage the warehouse's schema."`
+	NewToken  tokenCommand     `cmd:"" group:"Run" name:"token" help:"Make a token, and add its hash to a tokens file."`
+	Status    statusCommand    `cmd:"" group:"Run" help:"Show backlog, lag and quarantined groups."`
+
+	Get     getCommand     `cmd:"" group:"Records" help:"Print a record."`
+	Put     putCommand     `cmd:"" group:"Records" help:"Add a record or, with --rev, update it."`
+	Delete  deleteCommand  `cmd:"" group:"Records" help:"Delete a record. Its history stays."`
+	Undo    undoCommand    `cmd:"" group:"Records" help:"Take back a record's last change."`
+	List    listCommand    `cmd:"" group:"Records" help:"Print a collection's live records, one a line."`
+	History historyCommand `cmd:"" group:"Records" help:"Print a key's revisions, oldest first, one a line."`
+	Import  importCommand  `cmd:"" group:"Records" help:"Load CSV or JSON Lines files."`
+}
+
+// usageError is a fault in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	err := run(ctx, os.Args[1:])
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "daifuku:", strings.ReplaceAll(err.Error(), "\n", "; "))
+	if _, usage := errors.AsType[usageError](err); usage {
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+func run(ctx context.Context, args []string) error {
+	var line commandLine
+	parser, err := kong.New(&line,
+		kong.Name("daifuku"),
+		kong.Description("An append-only ledger: fast writes, delivered exactly once to PostgreSQL."),
+		kong.DefaultEnvars("DAIFUKU"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)))
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return usagef("%w; see daifuku --help", err)
+	}
+	return command.Run(&line.Globals)
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"os"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/typed"
+)
+
+func printJSON[T any](value T) error {
+	line, err := jsonv2.Marshal(value)
+	if err == nil {
+		_, err = os.Stdout.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// printRecords prints up to limit records, or all if it is 0.
+func printRecords(items iter.Seq2[typed.Item[json.RawMessage], error], limit uint) error {
+	var printed uint
+	for item, err := range items {
+		if err == nil {
+			err = printJSON(item.Record)
+		}
+		if printed++; err != nil || printed == limit {
+			return err
+		}
+	}
+	return nil
+}
+
+type getCommand struct {
+	Key    ledger.Key    `arg:"" help:"Such as Customer/c1."`
+	Rev    *int64        `xor:"which" placeholder:"N" help:"Print this revision."`
+	At     time.Time     `xor:"which" placeholder:"TIME" help:"Print the revision that held at this time, such as 2026-01-31T09:00:00Z."`
+	MaxAge time.Duration `xor:"which" placeholder:"5s" help:"Allow a cached answer of this age."`
+}
+
+func (c *getCommand) Run(ctx context.Context, g *globals) error {
+	db, err := g.connect(briefly)
+	if err != nil {
+		return err
+	}
+	record, err := db.Get(ctx, c.Key, ledger.GetOptions{Rev: c.Rev, At: c.At, MaxAge: c.MaxAge})
+	if err != nil {
+		return err
+	}
+	return printJSON(record)
+}
+
+type listCommand struct {
+	Collection ledger.Collection `arg:"" help:"Such as Customer or Customer/c1/Order."`
+	Limit      uint              `placeholder:"N" help:"Stop after this many records."`
+	FromSeq    int64             `placeholder:"N" help:"Start at this sequence number."`
+	Desc       bool              `help:"List from the last to the first."`
+	Count      bool              `help:"Print only the number of live records."`
+}
+
+func (c *listCommand) Run(ctx context.Context, g *globals) error {
+	db, err := g.connect(briefly)
+	if err != nil {
+		return err
+	}
+	if !c.Count {
+		options := ledger.ListOptions{FromSeq: c.FromSeq, Descending: c.Desc}
+		return printRecords(typed.All[json.RawMessage](ctx, db, c.Collection, options), c.Limit)
+	}
+	count, err := typed.Count(ctx, db, c.Collection)
+	if err != nil {
+		return err
+	}
+	return printJSON(count)
+}
+
+type historyCommand struct {
+	Key ledger.Key `arg:"" help:"Such as Customer/c1."`
+}
+
+func (c *historyCommand) Run(ctx context.Context, g *globals) error {
+	db, err := g.connect(briefly)
+	if err != nil {
+		return err
+	}
+	return printRecords(typed.History[json.RawMessage](ctx, db, c.Key), 0)
+}
+
+type statusCommand struct {
+	JSON bool `name:"json" help:"Print JSON."`
+}
+
+func (c *statusCommand) Run(ctx context.Context, g *globals) error {
+	db, err := g.connect(briefly)
+	if err != nil {
+		return err
+	}
+	status, err := db.Status(ctx)
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		err = printJSON(status)
+	default:
+		printStatus(status)
+	}
+	if err == nil && len(status.Quarantined) > 0 {
+		return fmt.Errorf("groups in quarantine: %d", len(status.Quarantined))
+	}
+	return err
+}
+
+func printStatus(status ledger.Status) {
+	var floor string
+	if status.Partial {
+		floor = "at least "
+	}
+	fmt.Printf("backlog      %s%d commits\nlag          %s%.1f s\nwarehouse    %s\n",
+		floor, status.Backlog, floor, status.LagSeconds, status.Warehouse)
+	if status.Warehouse == "ok" {
+		fmt.Printf("quarantined  %d groups\n", len(status.Quarantined))
+	}
+	for _, q := range status.Quarantined {
+		fmt.Printf("  %s, commit %d, since %s: %s\n", q.Group, q.Commit, q.Since.Format(time.RFC3339), q.Problem)
+	}
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/front/httpapi"
+	"github.com/daifuku-ledger/daifuku/replicator"
+	"github.com/daifuku-ledger/daifuku/warehouse"
+)
+
+// A stop takes at most the sum of these, and a second for the front: under 8 seconds.
+const (
+	finishRequests = 3 * time.Second
+	answerCutOnes  = time.Second
+	lastShipment   = 1500 * time.Millisecond
+)
+
+// firstContact is how long a start waits to learn whether the warehouse is the wrong one.
+const firstContact = 3 * time.Second
+
+type serveCommand struct {
+	serverFlags `embed:""`
+	NoReplicate bool `help:"Leave replication to another process."`
+	NoMigrate   bool `help:"Do not migrate the warehouse; wait until daifuku migrate up has."`
+}
+
+func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
+	var w *warehouse.Warehouse
+	if g.Warehouse != "" {
+		if w, err = g.openWarehouse(); err != nil {
+			return err
+		}
+		defer w.Close()
+	}
+	e, err := c.listen(g.Listen)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	f, err := g.openFront(ctx, c.frontOptions())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	return c.serve(ctx, e, f, w, func() error { return nil })
+}
+
+// serve runs until ctx ends. w may be nil.
+func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w *warehouse.Warehouse, ready func() error) error {
+	if w != nil {
+		r := replicator.New(f, w, replicator.Options{NoMigrate: c.NoMigrate})
+		e.api.Warehouse = r
+		contact, cancel := context.WithTimeout(ctx, firstContact)
+		defer cancel()
+		if err := r.Prepare(contact); errors.Is(err, warehouse.ErrUnsuitable) {
+			return err
+		} else if err != nil && c.NoReplicate {
+			slog.Warn("serving without the warehouse for now", "error", err)
+		}
+		if !c.NoReplicate {
+			defer startReplicating(ctx, r)()
+		}
+	}
+	if err := ready(); err != nil {
+		return err
+	}
+	slog.Info("serving", "url", e.url)
+	return serveHTTP(ctx, e, f)
+}
+
+// startReplicating goes on after ctx ends, until stop, since requests that are draining may wait for it.
+func startReplicating(ctx context.Context, r *replicator.Replicator) (stop func()) {
+	ctx = context.WithoutCancel(ctx)
+	running, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		r.Run(running)
+	}()
+	return func() {
+		cancel()
+		<-done
+		last, cancel := context.WithTimeout(ctx, lastShipment)
+		defer cancel()
+		if err := r.Drain(last); err != nil {
+			slog.Warn("commits may be left in the outbox, for the next replicator to ship", "error", err)
+		}
+	}
+}
+
+func serveHTTP(ctx context.Context, e *endpoint, f *front.Front) error {
+	lasting := context.WithoutCancel(ctx)
+	requests, cutRequests := context.WithCancel(lasting)
+	defer cutRequests()
+	server := httpapi.NewServer(httpapi.New(f, e.api))
+	server.BaseContext = func(net.Listener) context.Context { return requests }
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(e) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	slog.Info("stopping")
+	defer time.AfterFunc(finishRequests, cutRequests).Stop()
+	patience, cancel := context.WithTimeout(lasting, finishRequests+answerCutOnes)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		_ = server.Close() // only clients that have stalled are left
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/user"
+
+	"github.com/daifuku-ledger/daifuku/client"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+type originFlags struct {
+	Actor         string `help:"Who asks. The default is your user name."`
+	Reason        string `help:"Why."`
+	CorrelationID string `name:"correlation-id" placeholder:"ID" help:"Ties this to other writes."`
+}
+
+func (f *originFlags) origin() ledger.Origin {
+	origin := ledger.Origin{Actor: f.Actor, Reason: f.Reason, CorrelationID: f.CorrelationID}
+	if me, err := user.Current(); err == nil && f.Actor == "" {
+		origin.Actor = me.Username
+	}
+	return origin
+}
+
+type writeFlags struct {
+	originFlags    `embed:""`
+	IdempotencyKey string `placeholder:"KEY" help:"A repeat under this key prints the first result."`
+	Wait           bool   `help:"Wait until SQL can see the write."`
+}
+
+// write commits op with the revision that rev names, if it names one, and prints the record.
+func (f *writeFlags) write(ctx context.Context, g *globals, op ledger.Op, rev string) error {
+	db, err := g.connect(briefly)
+	if err != nil {
+		return err
+	}
+	if rev != "" {
+		if op.Rev, err = ledger.ParseMatch(rev); err != nil {
+			return usagef("--rev: %w", err)
+		}
+	} else if op.Op == ledger.Undo {
+		if op.Rev, err = currentMatch(ctx, db, op.Key); err != nil {
+			return err
+		}
+	}
+	tx := ledger.Transaction{Ops: []ledger.Op{op}, Origin: f.origin(), IdempotencyKey: f.IdempotencyKey}
+	var result ledger.Result
+	visible := true
+	if f.Wait {
+		result, visible, err = db.CommitAndWait(ctx, tx)
+	} else {
+		result, err = db.Commit(ctx, tx)
+	}
+	if err != nil {
+		return err
+	}
+	if !visible {
+		fmt.Fprintln(os.Stderr, "daifuku: the write is durable, but not yet in the warehouse; see daifuku status")
+	}
+	return printJSON(result.Records[0])
+}
+
+func currentMatch(ctx context.Context, db *client.Client, key ledger.Key) (ledger.Match, error) {
+	record, err := db.Get(ctx, key, ledger.GetOptions{})
+	if refusal, ok := errors.AsType[*ledger.Error](err); ok && refusal.Current != nil {
+		return refusal.Current.Match(), nil
+	}
+	return record.Match(), err
+}
+
+type putCommand struct {
+	Key        ledger.Key `arg:"" help:"A key, or a collection to add under a generated id."`
+	Doc        string     `arg:"" default:"-" help:"A JSON object, or - for standard input."`
+	Rev        string     `xor:"how" placeholder:"N" help:"Update this revision; * for whichever is live."`
+	Force      bool       `xor:"how" help:"Revive the key if it is deleted."`
+	writeFlags `embed:""`
+}
+
+// maxInputBytes leaves room for white space around the largest document.
+const maxInputBytes = 8 << 20
+
+func (c *putCommand) Run(ctx context.Context, g *globals) (err error) {
+	op := ledger.Op{Op: ledger.Add, Key: c.Key, Doc: []byte(c.Doc), Force: c.Force}
+	if c.Doc == "-" {
+		stop := context.AfterFunc(ctx, func() { os.Exit(1) }) // a read of the terminal cannot be cancelled
+		op.Doc, err = io.ReadAll(io.LimitReader(os.Stdin, maxInputBytes+1))
+		if stop(); err != nil {
+			return err
+		} else if len(op.Doc) > maxInputBytes {
+			return ledger.ErrTooLarge.Errorf("standard input is over the limit of %d bytes", maxInputBytes)
+		}
+	}
+	if op.Doc, err = ledger.Canonical(bytes.TrimPrefix(op.Doc, []byte("\ufeff"))); err != nil {
+		return err
+	}
+	if c.Rev != "" {
+		op.Op = ledger.Update
+	}
+	return c.write(ctx, g, op, c.Rev)
+}
+
+type deleteCommand struct {
+	Key        ledger.Key `arg:"" help:"Such as Customer/c1."`
+	Rev        string     `default:"*" help:"Delete only if this is the current revision; * for whichever is live."`
+	writeFlags `embed:""`
+}
+
+func (c *deleteCommand) Run(ctx context.Context, g *globals) error {
+	return c.write(ctx, g, ledger.Op{Op: ledger.Delete, Key: c.Key}, c.Rev)
+}
+
+type undoCommand struct {
+	Key        ledger.Key `arg:"" help:"Such as Customer/c1."`
+	ToRev      *int64     `placeholder:"N" help:"Bring back this revision's content instead."`
+	Rev        string     `placeholder:"N" help:"Undo only if the record stands at this: 2, or 2-deleted."`
+	writeFlags `embed:""`
+}
+
+func (c *undoCommand) Run(ctx context.Context, g *globals) error {
+	return c.write(ctx, g, ledger.Op{Op: ledger.Undo, Key: c.Key, ToRev: c.ToRev}, c.Rev)
+}

@@ -1,0 +1,75 @@
+package importer
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+const (
+	// maxRowBytes bounds one line, or one CSV row, as it stands in the file.
+	maxRowBytes = 8 << 20
+	// headBytes is how much of a file is searched for its format and its header.
+	headBytes = 256 << 10
+)
+
+// row is a record to write or, if fault is set, a line that gives none.
+type row struct {
+	place
+	key   ledger.Key
+	doc   []byte
+	fault error
+}
+
+type place struct {
+	file string
+	line int
+}
+
+func (p place) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }
+
+// rows yields a file's rows. An error ends the file.
+type rows = iter.Seq2[row, error]
+
+func readRows(file File, template *Template) rows {
+	in := bufio.NewReaderSize(transform.NewReader(file.Content, unicode.BOMOverride(transform.Nop)), headBytes)
+	head, err := in.Peek(headBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return failed(err)
+	}
+	text := bytes.TrimSpace(head)
+	extension := strings.ToLower(filepath.Ext(file.Name))
+	switch {
+	case len(text) == 0 && len(head) < headBytes:
+		return failed(errors.New("the file is empty"))
+	case bytes.IndexByte(head[:min(len(head), 8)], 0) >= 0:
+		return failed(errors.New("this is not UTF-8 text; save it as CSV or JSON Lines, in UTF-8"))
+	case extension == ".csv" || extension == ".tsv":
+	case bytes.HasPrefix(text, []byte("[")):
+		return failed(errors.New("this is a JSON array; import reads one object a line, as `jq -c '.[]'` writes"))
+	case bytes.HasPrefix(text, []byte("{")) || extension == ".jsonl" || extension == ".ndjson":
+		return readJSONLines(in, template)
+	}
+	if template == nil {
+		return failed(errors.New("a CSV file needs --key, such as --key 'Customer/{customer_id}'"))
+	}
+	return readCSV(in, head, template)
+}
+
+func failed(err error) rows {
+	return func(yield func(row, error) bool) { yield(row{}, err) }
+}
+
+func errRowTooLong(line int) error {
+	return fmt.Errorf("the row at line %d is over the limit of %d bytes; is a line break or a closing quote missing?", line, maxRowBytes)
+}
