@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -45,7 +46,7 @@ type view struct {
 func Open(dir string) (*Store, error) { return open(dir, vfs.Default) }
 
 func open(dir string, files vfs.FS) (*Store, error) {
-	if err := files.MkdirAll(dir, 0o700); err != nil {
+	if err := makeDurableDir(files, filepath.Clean(dir)); err != nil {
 		return nil, err
 	}
 	lock, err := pebble.LockDirectory(dir, files)
@@ -72,6 +73,25 @@ func open(dir string, files vfs.FS) (*Store, error) {
 	}
 	s.users.Go(s.writeLoop)
 	return s, nil
+}
+
+// makeDurableDir syncs each directory that gains an entry, or a power cut could take the whole store.
+func makeDurableDir(files vfs.FS, dir string) error {
+	parent := filepath.Dir(dir)
+	if _, err := files.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := makeDurableDir(files, parent); err != nil {
+		return err
+	}
+	if err := files.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	handle, err := files.OpenDir(parent)
+	if err != nil {
+		return err
+	}
+	return errors.Join(handle.Sync(), handle.Close())
 }
 
 // Close waits for reads and writes in progress.

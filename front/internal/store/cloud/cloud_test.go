@@ -1,0 +1,85 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	pb "cloud.google.com/go/datastore/apiv1/datastorepb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+)
+
+// deferring does what production may and no emulator does: it refuses more than
+// 1,000 keys, fails once, and answers only the last hundred keys of each lookup.
+type deferring struct {
+	pb.DatastoreClient
+	failed bool
+}
+
+func (d *deferring) Lookup(_ context.Context, r *pb.LookupRequest, _ ...grpc.CallOption) (*pb.LookupResponse, error) {
+	keys := r.GetKeys()
+	if len(keys) > 1000 {
+		return nil, status.Error(codes.InvalidArgument, "too many keys")
+	} else if !d.failed {
+		d.failed = true
+		return nil, status.Error(codes.Unavailable, "try again")
+	}
+	response := &pb.LookupResponse{Deferred: keys[:max(len(keys)-100, 0)]}
+	for _, key := range keys[len(response.GetDeferred()):] {
+		response.Found = append(response.Found, &pb.EntityResult{Entity: &pb.Entity{Key: key}})
+	}
+	return response, nil
+}
+
+func TestLookupAsksAgainForDeferredKeys(t *testing.T) {
+	keys := make([]store.Key, 2500)
+	for i := range keys {
+		keys[i] = store.Key{Kind: "Thing", Group: "G/1", Name: fmt.Sprint(i)}
+	}
+	found, err := (&Store{client: new(deferring)}).Lookup(t.Context(), keys)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, e := range found {
+		if e == nil || e.Key != keys[i] {
+			t.Fatalf("key %d gave %+v", i, e)
+		}
+	}
+}
+
+func TestOnlyDefiniteCodesMeanNotApplied(t *testing.T) {
+	for code, unknown := range map[codes.Code]bool{
+		codes.Unavailable: true, codes.DeadlineExceeded: true, codes.Internal: true, codes.Unknown: true, codes.Canceled: true,
+		codes.ResourceExhausted: true, codes.DataLoss: true,
+		codes.AlreadyExists: false, codes.Aborted: false, codes.InvalidArgument: false, codes.PermissionDenied: false,
+	} {
+		if err := classify(status.Error(code, "")); err == nil || errors.Is(err, store.ErrUnknown) != unknown {
+			t.Errorf("%s gave %v", code, err)
+		}
+	}
+}
+
+func TestLocations(t *testing.T) {
+	for location, want := range map[string]string{
+		"p":                   "projects/p project_id=p ",
+		"p/(default)":         "projects/p project_id=p ",
+		"x.org:p/":            "projects/x.org:p project_id=x.org%3Ap ",
+		"p/books?namespace=n": "projects/p/databases/books project_id=p&database_id=books n",
+		"":                    "refused", "p/a/b": "refused", "p?ns=n": "refused",
+	} {
+		got := "refused"
+		if partition, err := parseLocation(Scheme + location); err == nil {
+			headers := routingHeaders(partition)
+			got = strings.Join([]string{headers["google-cloud-resource-prefix"][0], headers["x-goog-request-params"][0], partition.GetNamespaceId()}, " ")
+		}
+		if got != want {
+			t.Errorf("%q: got %q, want %q", location, got, want)
+		}
+	}
+}
