@@ -1,0 +1,150 @@
+package replicator
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// load has eight clients write to four groups.
+func load(t *testing.T, f *front.Front) []ledger.Result {
+	var results [8][]ledger.Result
+	var clients sync.WaitGroup
+	for c := range results {
+		clients.Go(func() {
+			for n := range 20 {
+				results[c] = append(results[c], write(t, f, groupNo((c+n)%4)))
+			}
+		})
+	}
+	clients.Wait()
+	return slices.Concat(results[:]...)
+}
+
+func TestSweepAloneIsEnough(t *testing.T) {
+	testenv.EachStore(t, func(t *testing.T, location string) {
+		f, db := openFront(t, location), testenv.Postgres(t)
+		r, _ := join(t, f, db.URL)
+		acknowledged := load(t, f)
+		wantBacklog(t, r, 160)
+		testenv.Check(t, r.Drain(t.Context()))
+		wantBacklog(t, r, 0)
+		wantExactly(t, db, acknowledged)
+	})
+}
+
+func TestFastLaneAloneIsEnoughAndReadsNothingBack(t *testing.T) {
+	testenv.EachStore(t, func(t *testing.T, location string) {
+		f, db := openFront(t, location), testenv.Postgres(t)
+		r, hooks := join(t, f, db.URL)
+		hooks.noMarkers, hooks.afterRead = true, func([]*ledger.Commit) { t.Error("a commit was read back") }
+		run(t, r)
+		acknowledged := load(t, f)
+		awaitNoBacklog(t, r)
+		wantExactly(t, db, acknowledged)
+	})
+}
+
+func TestReplicatorsRaceWithoutRepeatingEachOther(t *testing.T) {
+	testenv.EachStore(t, func(t *testing.T, location string) {
+		f, db := openFront(t, location), testenv.Postgres(t)
+		var r *Replicator
+		for range 3 {
+			r, _ = join(t, f, db.URL)
+			run(t, r)
+		}
+		acknowledged := load(t, f)
+		awaitNoBacklog(t, r)
+		wantExactly(t, db, acknowledged)
+		db.Want("0", `SELECT count(*) FROM daifuku.quarantine`)
+	})
+}
+
+func TestMarkerIsDeletedWhileANewerCommitArrives(t *testing.T) {
+	testenv.EachStore(t, func(t *testing.T, location string) {
+		f, db := openFront(t, location), testenv.Postgres(t)
+		r, hooks := join(t, f, db.URL)
+		acknowledged := []ledger.Result{write(t, f, "G/1")}
+		hooks.beforeDelete = sync.OnceFunc(func() { acknowledged = append(acknowledged, write(t, f, "G/1")) })
+		_, err := r.sweep(t.Context())
+		testenv.Check(t, err)
+		db.Want("G/1|1", perGroup)
+		wantBacklog(t, r, 1)
+
+		testenv.Check(t, r.Drain(t.Context()))
+		wantBacklog(t, r, 0)
+		wantExactly(t, db, acknowledged)
+	})
+}
+
+func TestReplicatorDiesBetweenShippingAndDeletingMarkers(t *testing.T) {
+	t.Parallel()
+	f, db := openFront(t, testenv.Datastore(t)), testenv.Postgres(t)
+	dying, hooks := join(t, f, db.URL)
+	acknowledged := []ledger.Result{write(t, f, "G/1"), write(t, f, "G/1")}
+	life, die := context.WithCancel(t.Context())
+	hooks.beforeDelete = die
+	if err := dying.Drain(life); err == nil {
+		t.Fatal("it outlived its context")
+	}
+	next, _ := join(t, f, db.URL)
+	wantBacklog(t, next, 2)
+	testenv.Check(t, next.Drain(t.Context()))
+	wantBacklog(t, next, 0)
+	wantExactly(t, db, acknowledged)
+}
+
+func TestBacklogOfManyPagesAndBatches(t *testing.T) {
+	t.Parallel()
+	f, db := openFront(t, t.TempDir()), testenv.Postgres(t)
+	var clients sync.WaitGroup
+	const groups = 2*markersPerPage + 100
+	for c := range 50 {
+		clients.Go(func() {
+			for g := c; g < groups; g += 50 {
+				write(t, f, groupNo(g))
+			}
+		})
+	}
+	clients.Wait()
+	large := []byte(`{"s":"` + strings.Repeat("x", 900_000) + `"}`)
+	for range 2 * maxBatchBytes / len(large) {
+		_, err := f.Commit(t.Context(), ledger.Transaction{Ops: []ledger.Op{{Op: ledger.Add, Key: "Big/1/Part", Doc: large}}})
+		testenv.Check(t, err)
+	}
+	r, _ := join(t, f, db.URL)
+	testenv.Check(t, r.Drain(t.Context()))
+	wantBacklog(t, r, 0)
+	db.Want("Entry|2100|0\nPart|9|900000", `SELECT kind, count(*), coalesce(min(length(doc->>'s')), 0) FROM daifuku.records GROUP BY 1 ORDER BY 1`)
+}
+
+func TestAwaitSeesAnotherProcessShip(t *testing.T) {
+	t.Parallel()
+	f, db := openFront(t, t.TempDir()), testenv.Postgres(t)
+	waiter, _ := join(t, f, db.URL)
+	shipper, _ := join(t, f, db.URL)
+	testenv.Check(t, waiter.Prepare(t.Context()))
+	result := write(t, f, "G/1")
+	wantTimeout := func(result ledger.Result) {
+		t.Helper()
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		if err := waiter.Await(ctx, result); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v for a commit that SQL cannot see", err)
+		}
+	}
+	wantTimeout(result)
+	run(t, shipper)
+	testenv.Check(t, waiter.Await(t.Context(), result))
+	db.Want("G/1|1", perGroup)
+	result.Hash[0]++
+	wantTimeout(result)
+}

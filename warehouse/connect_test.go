@@ -1,0 +1,54 @@
+package warehouse_test
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/warehouse"
+)
+
+func TestStalledConnectionDoesNotOutlastTheContext(t *testing.T) {
+	t.Parallel()
+	_, db := ready(t)
+	network := testenv.NewProxy(t, db.URL)
+	w := open(t, network.URL)
+	commits := chain("A/1", 2)
+	ship(t, w, commits[0])
+
+	network.Set(testenv.Stalled)
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if _, err := w.Ship(ctx, identity, commits); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	network.Set(testenv.Up)
+	ship(t, w, commits...)
+	db.Want("A/1|2", perGroup)
+}
+
+func TestErrorsHoldNoPassword(t *testing.T) {
+	t.Parallel()
+	const password = "hunter2"
+	wrong, err := url.Parse(testenv.Postgres(t).URL)
+	testenv.Check(t, err)
+	wrong.User = url.UserPassword(wrong.User.Username(), password)
+	down := testenv.NewProxy(t, wrong.String())
+	down.Set(testenv.Down)
+	for _, address := range []string{
+		wrong.String(), down.URL, strings.TrimSuffix(wrong.String(), "?sslmode=disable"),
+		"postgres://u:" + password + "%zz@" + wrong.Host, "host=127.0.0.1 password='" + password,
+	} {
+		w, err := warehouse.Open(address)
+		if err == nil {
+			err = errors.Join(w.MigrateUp(t.Context()), w.Close())
+		}
+		if err == nil || !strings.Contains(err.Error(), "warehouse") || strings.Contains(err.Error(), password) {
+			t.Errorf("%s: got %v", address, err)
+		}
+	}
+}
