@@ -1,0 +1,120 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// site is a real server on a real store. Every exchange with it is checked against its own /openapi.json.
+type site struct {
+	t      *testing.T
+	front  *front.Front
+	server *httptest.Server
+	spec   *spec
+}
+
+func newSite(t *testing.T, location string, options Options) *site {
+	t.Helper()
+	options.Logger = slog.New(slog.DiscardHandler)
+	f, err := front.Open(t.Context(), location, front.Options{Logger: options.Logger})
+	testenv.Check(t, err)
+	s := &site{t: t, front: f, server: httptest.NewServer(New(f, options))}
+	t.Cleanup(func() {
+		s.server.Close()
+		testenv.Check(t, f.Close())
+	})
+	s.spec = newSpec(t, s.do("GET /openapi.json", "").body)
+	return s
+}
+
+type response struct {
+	t       *testing.T
+	request string
+	status  int
+	header  http.Header
+	body    string
+}
+
+// do sends a request such as "GET /health", with headers such as "Accept: text/xml". It follows no redirect.
+func (s *site) do(line, body string, headers ...string) response {
+	s.t.Helper()
+	method, target, _ := strings.Cut(line, " ")
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.server.URL+target, strings.NewReader(body))
+	testenv.Check(s.t, err)
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		request.Header.Add(name, value)
+	}
+	request.Host = request.Header.Get("Host")
+	reply, err := s.server.Client().Transport.RoundTrip(request)
+	testenv.Check(s.t, err)
+	defer reply.Body.Close()
+	content, err := io.ReadAll(reply.Body)
+	testenv.Check(s.t, err)
+	r := response{s.t, line, reply.StatusCode, reply.Header, string(content)}
+	if s.spec != nil {
+		s.spec.check(request, body, r)
+	}
+	return r
+}
+
+// want checks the status, and that the body holds each fragment.
+func (r response) want(status int, fragments ...string) response {
+	r.t.Helper()
+	if r.status != status {
+		r.t.Errorf("%.200s: got %d %.500s, want %d", r.request, r.status, r.body, status)
+	}
+	for _, fragment := range fragments {
+		if !strings.Contains(r.body, fragment) {
+			r.t.Errorf("%.200s: got %.500s, want it to hold %s", r.request, r.body, fragment)
+		}
+	}
+	return r
+}
+
+func (r response) wantHeader(name, want string) response {
+	r.t.Helper()
+	if got := r.header.Get(name); got != want {
+		r.t.Errorf("%s: %s is %q, want %q", r.request, name, got, want)
+	}
+	return r
+}
+
+func parse[T any](r response) (value T) {
+	r.t.Helper()
+	testenv.Check(r.t, json.Unmarshal([]byte(r.body), &value))
+	return value
+}
+
+// wantKeys checks the keys of a page or a tree, and returns its next.
+func (r response) wantKeys(want string) string {
+	r.t.Helper()
+	page := parse[ledger.Page](r.want(http.StatusOK))
+	var keys []string
+	for _, record := range page.Records {
+		keys = append(keys, string(record.Key))
+	}
+	if got := strings.Join(keys, " "); got != want {
+		r.t.Errorf("%s: got %s, want %s", r.request, got, want)
+	}
+	return string(page.Next)
+}
+
+// commits counts all that was ever written, since nothing ships it.
+func (s *site) commits() int64 {
+	s.t.Helper()
+	status, err := s.front.Outbox().Backlog(s.t.Context())
+	testenv.Check(s.t, err)
+	return status.Backlog
+}

@@ -1,0 +1,162 @@
+package httpapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/daifuku-ledger/daifuku/internal/httpwire"
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+)
+
+// spec is a served description, and the responses of it that have been seen.
+type spec struct {
+	t        *testing.T
+	Paths    map[string]map[string]operation `json:"paths"`
+	compiler *jsonschema.Compiler
+	seen     map[string]bool
+}
+
+func newSpec(t *testing.T, text string) *spec {
+	s := &spec{t: t, compiler: jsonschema.NewCompiler(), seen: map[string]bool{}}
+	testenv.Check(t, json.Unmarshal([]byte(text), s))
+	// Closed here, so that a field which is served but not described fails.
+	closed := strings.ReplaceAll(text, `"properties": {`, `"additionalProperties": false, "properties": {`)
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(closed))
+	testenv.Check(t, err)
+	s.compiler.AssertFormat()
+	testenv.Check(t, s.compiler.AddResource("urn:api", document))
+	return s
+}
+
+var pathParameter = regexp.MustCompile(`\{\w+\}`)
+
+func (s *spec) find(request *http.Request) (operation, bool) {
+	for template, operations := range s.Paths {
+		if regexp.MustCompile("^" + pathParameter.ReplaceAllString(template, "[^/]+") + "$").MatchString(request.URL.EscapedPath()) {
+			op, ok := operations[strings.ToLower(request.Method)]
+			return op, ok
+		}
+	}
+	return operation{}, false
+}
+
+func (s *spec) check(request *http.Request, body string, r response) {
+	s.t.Helper()
+	if err := s.violation(request, body, r); err != nil {
+		s.t.Errorf("%.200s → %d is not as described: %v", r.request, r.status, err)
+	}
+}
+
+func (s *spec) violation(request *http.Request, body string, r response) error {
+	op, described := s.find(request)
+	switch {
+	case request.Method == http.MethodOptions || request.Method == http.MethodHead || r.header.Get("Content-Encoding") != "":
+		return nil
+	case r.status >= http.StatusBadRequest:
+		return s.validate(s.Paths["/health"]["get"].Responses["default"], r.header.Get("Content-Type"), r.body)
+	case !described:
+		return errors.New("no such operation")
+	}
+	names := slices.Collect(maps.Keys(request.URL.Query()))
+	for _, name := range []string{"If-Match", "If-None-Match", httpwire.IdempotencyKey, httpwire.Actor, httpwire.Reason, httpwire.CorrelationID} {
+		if request.Header.Get(name) != "" {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(op.Parameters, reference{"#/components/parameters/" + name}) {
+			return fmt.Errorf("no parameter %s", name)
+		}
+	}
+	if body != "" && !strings.Contains(request.Header.Get("Content-Type"), "xml") {
+		if err := s.validate(*cmp.Or(op.RequestBody, new(payload)), "application/json", body); err != nil {
+			return err
+		}
+	}
+	reply, ok := op.Responses[strconv.Itoa(r.status)]
+	if !ok {
+		return errors.New("no such status")
+	}
+	if s.seen[op.ID+" "+strconv.Itoa(r.status)] = true; r.body == "" && reply.Content == nil {
+		return nil
+	}
+	return s.validate(reply, r.header.Get("Content-Type"), r.body)
+}
+
+func (s *spec) validate(p payload, contentType, body string) error {
+	content, ok := p.Content[contentType]
+	if !ok {
+		return fmt.Errorf("no content of type %q", contentType)
+	} else if strings.HasSuffix(contentType, "xml") {
+		return nil
+	}
+	schema, err := s.compiler.Compile("urn:api" + content.Schema.Ref)
+	if err != nil {
+		return err
+	}
+	value, err := jsonschema.UnmarshalJSON(strings.NewReader(body))
+	return cmp.Or(err, schema.Validate(value))
+}
+
+func TestEveryDescribedResponseIsServed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, t.TempDir(), Options{WaitTimeout: time.Millisecond})
+	for _, wait := range []string{"", "?wait=warehouse"} {
+		root := "A/" + strconv.Itoa(len(wait))
+		for _, key := range []string{root, root + "/B/1", root + "/B/1/C/1"} {
+			record, collection := "/v1/records/"+key, "/v1/records/"+key[:strings.LastIndex(key, "/")]
+			s.do("PUT "+record+wait, `{}`)
+			s.do("PUT "+record+wait, `{}`, `If-Match: "0"`)
+			s.do("PATCH "+record+wait, `{"a":1}`, "If-Match: *")
+			s.do("DELETE "+record+wait, "", "If-Match: *")
+			s.do("POST /v1/undo/"+key+wait, `{"to_rev":0}`, `If-Match: "2-deleted"`)
+			s.do("POST "+collection+wait, `{}`)
+			s.do("GET "+record, "", `If-None-Match: "3"`)
+			for _, target := range []string{record, collection, "/v1/tree/" + key, "/v1/history/" + key} {
+				s.do("GET "+target, "")
+			}
+		}
+		s.do("POST /v1/transactions"+wait, `{"ops":[{"op":"check","key":"A/0/B/2","absent":true},{"op":"add","key":"A/0/B","doc":{}}]}`)
+	}
+	for _, target := range []string{"/v1/status", "/health", "/ready", "/openapi.json"} {
+		s.do("GET "+target, "")
+	}
+	for _, operations := range s.spec.Paths {
+		for _, op := range operations {
+			for status := range op.Responses {
+				if status != "default" && !s.spec.seen[op.ID+" "+status] {
+					t.Errorf("%s never gave %s", op.ID, status)
+				}
+			}
+			for _, parameter := range op.Parameters {
+				if _, err := s.spec.compiler.Compile("urn:api" + parameter.Ref + "/schema"); err != nil {
+					t.Error(err)
+				}
+			}
+		}
+	}
+}
+
+func TestDescriptionCheckCanFail(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, t.TempDir(), Options{})
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "/health", nil)
+	testenv.Check(t, err)
+	for _, body := range []string{`{}`, `{"status":"fine"}`, `{"status":"ok","more":1}`} {
+		if s.spec.violation(request, "", response{status: 200, header: http.Header{"Content-Type": {"application/json"}}, body: body}) == nil {
+			t.Errorf("%s passed", body)
+		}
+	}
+}
