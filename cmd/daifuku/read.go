@@ -14,6 +14,10 @@ import (
 	"github.com/daifuku-ledger/daifuku/typed"
 )
 
+// keyArg is not a ledger.Key, whose Validate kong would call: put takes a collection
+// too, and a bad key is the ledger's refusal, not bad usage.
+type keyArg string
+
 func printJSON[T any](value T) error {
 	line, err := jsonv2.Marshal(value)
 	if err == nil {
@@ -37,7 +41,7 @@ func printRecords(items iter.Seq2[typed.Item[json.RawMessage], error], limit uin
 }
 
 type getCommand struct {
-	Key    ledger.Key    `arg:"" help:"Such as Customer/c1."`
+	Key    keyArg        `arg:"" help:"Such as Customer/c1."`
 	Rev    *int64        `xor:"which" placeholder:"N" help:"Print this revision."`
 	At     time.Time     `xor:"which" placeholder:"TIME" help:"Print the revision that held at this time, such as 2026-01-31T09:00:00Z."`
 	MaxAge time.Duration `xor:"which" placeholder:"5s" help:"Allow a cached answer of this age."`
@@ -48,7 +52,7 @@ func (c *getCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	record, err := db.Get(ctx, c.Key, ledger.GetOptions{Rev: c.Rev, At: c.At, MaxAge: c.MaxAge})
+	record, err := db.Get(ctx, ledger.Key(c.Key), ledger.GetOptions{Rev: c.Rev, At: c.At, MaxAge: c.MaxAge})
 	if err != nil {
 		return err
 	}
@@ -56,11 +60,11 @@ func (c *getCommand) Run(ctx context.Context, g *globals) error {
 }
 
 type listCommand struct {
-	Collection ledger.Collection `arg:"" help:"Such as Customer or Customer/c1/Order."`
-	Limit      uint              `placeholder:"N" help:"Stop after this many records."`
-	FromSeq    int64             `placeholder:"N" help:"Start at this sequence number."`
-	Desc       bool              `help:"List from the last to the first."`
-	Count      bool              `help:"Print only the number of live records."`
+	Collection string `arg:"" help:"Such as Customer or Customer/c1/Order."`
+	Limit      uint   `placeholder:"N" help:"Stop after this many records."`
+	FromSeq    int64  `placeholder:"N" help:"Start at this sequence number."`
+	Desc       bool   `help:"List from the last to the first."`
+	Count      bool   `help:"Print only the number of live records."`
 }
 
 func (c *listCommand) Run(ctx context.Context, g *globals) error {
@@ -70,9 +74,9 @@ func (c *listCommand) Run(ctx context.Context, g *globals) error {
 	}
 	if !c.Count {
 		options := ledger.ListOptions{FromSeq: c.FromSeq, Descending: c.Desc}
-		return printRecords(typed.All[json.RawMessage](ctx, db, c.Collection, options), c.Limit)
+		return printRecords(typed.All[json.RawMessage](ctx, db, ledger.Collection(c.Collection), options), c.Limit)
 	}
-	count, err := typed.Count(ctx, db, c.Collection)
+	count, err := typed.Count(ctx, db, ledger.Collection(c.Collection))
 	if err != nil {
 		return err
 	}
@@ -80,7 +84,7 @@ func (c *listCommand) Run(ctx context.Context, g *globals) error {
 }
 
 type historyCommand struct {
-	Key ledger.Key `arg:"" help:"Such as Customer/c1."`
+	Key keyArg `arg:"" help:"Such as Customer/c1."`
 }
 
 func (c *historyCommand) Run(ctx context.Context, g *globals) error {
@@ -88,7 +92,7 @@ func (c *historyCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	return printRecords(typed.History[json.RawMessage](ctx, db, c.Key), 0)
+	return printRecords(typed.History[json.RawMessage](ctx, db, ledger.Key(c.Key)), 0)
 }
 
 type statusCommand struct {

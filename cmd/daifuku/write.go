@@ -74,10 +74,10 @@ func currentMatch(ctx context.Context, db *client.Client, key ledger.Key) (ledge
 }
 
 type putCommand struct {
-	Key        ledger.Key `arg:"" help:"A key, or a collection to add under a generated id."`
-	Doc        string     `arg:"" default:"-" help:"A JSON object, or - for standard input."`
-	Rev        string     `xor:"how" placeholder:"N" help:"Update this revision; * for whichever is live."`
-	Force      bool       `xor:"how" help:"Revive the key if it is deleted."`
+	Key        keyArg `arg:"" help:"A key, or a collection to add under a generated id."`
+	Doc        string `arg:"" default:"-" help:"A JSON object, or - for standard input."`
+	Rev        string `xor:"how" placeholder:"N" help:"Update this revision; * for whichever is live."`
+	Force      bool   `xor:"how" help:"Revive the key if it is deleted."`
 	writeFlags `embed:""`
 }
 
@@ -85,7 +85,7 @@ type putCommand struct {
 const maxInputBytes = 8 << 20
 
 func (c *putCommand) Run(ctx context.Context, g *globals) (err error) {
-	op := ledger.Op{Op: ledger.Add, Key: c.Key, Doc: []byte(c.Doc), Force: c.Force}
+	op := ledger.Op{Op: ledger.Add, Key: ledger.Key(c.Key), Doc: []byte(c.Doc), Force: c.Force}
 	if c.Doc == "-" {
 		stop := context.AfterFunc(ctx, func() { os.Exit(1) }) // a read of the terminal cannot be cancelled
 		op.Doc, err = io.ReadAll(io.LimitReader(os.Stdin, maxInputBytes+1))
@@ -105,22 +105,22 @@ func (c *putCommand) Run(ctx context.Context, g *globals) (err error) {
 }
 
 type deleteCommand struct {
-	Key        ledger.Key `arg:"" help:"Such as Customer/c1."`
-	Rev        string     `default:"*" help:"Delete only if this is the current revision; * for whichever is live."`
+	Key        keyArg `arg:"" help:"Such as Customer/c1."`
+	Rev        string `default:"*" help:"Delete only if this is the current revision; * for whichever is live."`
 	writeFlags `embed:""`
 }
 
 func (c *deleteCommand) Run(ctx context.Context, g *globals) error {
-	return c.write(ctx, g, ledger.Op{Op: ledger.Delete, Key: c.Key}, c.Rev)
+	return c.write(ctx, g, ledger.Op{Op: ledger.Delete, Key: ledger.Key(c.Key)}, c.Rev)
 }
 
 type undoCommand struct {
-	Key        ledger.Key `arg:"" help:"Such as Customer/c1."`
-	ToRev      *int64     `placeholder:"N" help:"Bring back this revision's content instead."`
-	Rev        string     `placeholder:"N" help:"Undo only if the record stands at this: 2, or 2-deleted."`
+	Key        keyArg `arg:"" help:"Such as Customer/c1."`
+	ToRev      *int64 `placeholder:"N" help:"Bring back this revision's content instead."`
+	Rev        string `placeholder:"N" help:"Undo only if the record stands at this: 2, or 2-deleted."`
 	writeFlags `embed:""`
 }
 
 func (c *undoCommand) Run(ctx context.Context, g *globals) error {
-	return c.write(ctx, g, ledger.Op{Op: ledger.Undo, Key: c.Key, ToRev: c.ToRev}, c.Rev)
+	return c.write(ctx, g, ledger.Op{Op: ledger.Undo, Key: ledger.Key(c.Key), ToRev: c.ToRev}, c.Rev)
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // ErrNotInstalled says how to get the server.
-var ErrNotInstalled = errors.New("PostgreSQL's server is not installed: run `apt-get install postgresql`, " +
-	"`dnf install postgresql-server` or `brew install postgresql@17`, or put initdb on the PATH")
+var ErrNotInstalled = errors.New("PostgreSQL's server is not installed: run `sudo apt-get install postgresql`, " +
+	"`sudo dnf install postgresql-server` or `brew install postgresql@17`, or put initdb on the PATH")
 
 // BinDir returns the directory of initdb and postgres. Packages often keep them off the PATH.
 func BinDir() (string, error) {

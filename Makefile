@@ -1,0 +1,35 @@
+GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build demo demo-stop test lint bench postgres
+
+build:
+	go build -o bin/ ./cmd/daifuku
+
+demo: postgres build
+	go build -o bin/ ./examples/shop
+	@examples/shop/demo.sh bin/daifuku bin/shop .demo
+
+demo-stop:
+	@examples/shop/demo.sh stop .demo
+
+# What was left out is said last, where it cannot scroll away.
+test: postgres
+	go test $(TESTFLAGS) ./...
+	@go run ./internal/testenv/missing
+
+lint:
+	go vet ./...
+	go run $(GOLANGCI_LINT) run ./...
+
+bench:
+	go test -run '^$$' -bench . -benchtime 5s -count 3 ./bench
+
+# Installs PostgreSQL's server if it is missing and that needs no password; otherwise says how.
+postgres:
+	@go run ./internal/testenv/missing postgres 2>/dev/null || { \
+		if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+			apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y postgresql; \
+		elif [ "$$(id -u)" = 0 ] && command -v dnf >/dev/null; then dnf install -y postgresql-server; \
+		elif command -v brew >/dev/null; then brew install postgresql@17; \
+		fi; \
+		go run ./internal/testenv/missing postgres; }

@@ -1,0 +1,66 @@
+package examples_test
+
+import (
+	"net/http/httptest"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/front/httpapi"
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+var install = sync.OnceValues(func() (string, error) { return testenv.Install("./...", "../cmd/daifuku") })
+
+func program(t *testing.T, name string) string {
+	t.Helper()
+	dir, err := install()
+	testenv.Check(t, err)
+	return filepath.Join(dir, name)
+}
+
+func TestExamples(t *testing.T) {
+	testenv.EachStore(t, func(t *testing.T, location string) {
+		f, err := front.Open(t.Context(), location, front.Options{})
+		testenv.Check(t, err)
+		defer f.Close()
+		server := httptest.NewServer(httpapi.New(f, httpapi.Options{}))
+		defer server.Close()
+		for name, want := range map[string]string{
+			"seats":    "20 booked, 30 turned away, 0 free\n",
+			"club":     "10 members, the newest is number 10\n10 members, the newest is number 11\n",
+			"invoices": "24 requests for 8 orders made the invoices 001 002 003 004 005 006 007 008\n",
+		} {
+			cmd := testenv.Command(program(t, name))
+			cmd.Env = append(cmd.Env, "DAIFUKU_URL="+server.URL)
+			if got := testenv.Run(t, cmd); got != (testenv.Outcome{Stdout: want}) {
+				t.Errorf("%s: got %+v, want %s", name, got, want)
+			}
+		}
+	})
+}
+
+func TestDemo(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	stop := func() { testenv.Run(t, exec.Command("shop/demo.sh", "stop", dir)) }
+	defer stop()
+	got := testenv.Run(t, exec.Command("shop/demo.sh", program(t, "daifuku"), program(t, "shop"), dir))
+	words := strings.Join(strings.Fields(got.Stdout), " ")
+	for _, want := range []string{"red bean 3 100 240.00", "total 4 176 466.60", "delete 1 open 103.00 support-desk cancelled by phone", "undo 2 open"} {
+		if got.Code != 0 || !strings.Contains(words, want) {
+			t.Fatalf("got %+v, want it to hold %q", got, want)
+		}
+	}
+	db := testenv.Connect(t, regexp.MustCompile(`psql '(.*)'`).FindStringSubmatch(got.Stdout)[1])
+	db.Want("12", `SELECT count(*) FROM daifuku.changes`)
+	if stop(); db.Ping() == nil {
+		t.Error("PostgreSQL outlived the demo")
+	}
+}
