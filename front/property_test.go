@@ -44,7 +44,7 @@ func TestRandomOperationsMatchTheModel(t *testing.T) {
 			}
 			tr.checkChains()
 		}
-		for _, outcome := range strings.Fields("add update patch delete undo increment check " +
+		for outcome := range strings.FieldsSeq("add update patch delete undo increment check " +
 			"exists not_found deleted revision_mismatch guard_failed cross_group") {
 			if outcomes[outcome] < 10 {
 				t.Errorf("%s came up only %d times", outcome, outcomes[outcome])

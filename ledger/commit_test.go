@@ -19,7 +19,7 @@ func vectorCommit() *ledger.Commit {
 	salt, doc := ledger.Salt(filled(3, 16)), []byte(`{"n":1}`)
 	c := &ledger.Commit{
 		Group: "Customer/c1", No: 300, Prev: ledger.Hash(filled(4, 32)), ID: ledger.ID(filled(2, 16)), Time: vectorTime,
-		Origin: ledger.Origin{Actor: "ada", OnBehalfOf: "é", Reason: "why", CorrelationID: "c-9"},
+		Origin: ledger.Origin{Actor: "app", OnBehalfOf: "é", Reason: "why", CorrelationID: "c-9"},
 		Changes: []ledger.Change{
 			{Op: ledger.Update, Key: "Customer/c1/Order/o7", Rev: 2, Seq: 7, Digest: salt.Digest(doc), Doc: doc, Salt: salt},
 			{Op: ledger.Delete, Key: "Customer/c1"},
@@ -38,7 +38,7 @@ func TestHashVectors(t *testing.T) {
 		want string
 	}{
 		"a digest":                 {full.Changes[0].Digest, "9630ee2f43ed607d9cb81c4f085962fae3845c712ffe35b891cbd9c4ce97bcc3"},
-		"every field":              {full.Hash, "e8cd0ab5ccaceb3704df6dfb54480dc9402b4de42bf4a18118b62e1e147865d3"},
+		"every field":              {full.Hash, "b175b6fb5b48c49f07b649f69e2ea8acc887a7fcbaabd27dbf3c24fc07694111"},
 		"a commit with no changes": {bare.Sum(vectorLedger), "27ecbf5d87ac70b9b579ca5e08a1bb68243b48992ba161cd2e16c19daef09ffa"},
 	} {
 		if tt.got.String() != tt.want {
@@ -60,7 +60,7 @@ func TestVerifyCatchesAnyEdit(t *testing.T) {
 		"previous hash":          func(c *ledger.Commit) { c.Prev[31]++ },
 		"id":                     func(c *ledger.Commit) { c.ID[0]++ },
 		"time":                   func(c *ledger.Commit) { c.Time = c.Time.Add(time.Microsecond) },
-		"a byte between fields":  func(c *ledger.Commit) { c.Actor, c.OnBehalfOf = "ad", "aé" },
+		"a byte between fields":  func(c *ledger.Commit) { c.Actor, c.OnBehalfOf = "ap", "pé" },
 		"reason":                 func(c *ledger.Commit) { c.Reason = "" },
 		"correlation id":         func(c *ledger.Commit) { c.CorrelationID = "" },
 		"operation":              func(c *ledger.Commit) { c.Changes[0].Op = ledger.Patch },

@@ -69,7 +69,7 @@ func orNull[T string | int64](value T) driver.Value {
 }
 
 func copyRows(ctx context.Context, tx *sql.Tx, statement string, rows iter.Seq[row]) error {
-	stmt, err := tx.PrepareContext(ctx, statement)
+	stmt, err := tx.PrepareContext(ctx, statement) //nolint:sqlclosecheck // it misses a defer beside a range over a function
 	if err != nil {
 		return err
 	}
