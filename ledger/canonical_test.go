@@ -14,7 +14,7 @@ func nested(depth int) string {
 
 func TestCanonical(t *testing.T) {
 	for in, want := range map[string]string{
-		`{ "b" : [ 1 , {"z":null,"y":true} ] , "a" : {} }`: `{"a":{},"b":[1,{"y":true,"z":null}]}`,
+		`{ "b" : [ 1 , {"z":null,"y":true} ] , "a" : {} }`:   `{"a":{},"b":[1,{"y":true,"z":null}]}`,
 		`{"a":1e2,"b":-0,"c":1.10}`:                          `{"a":100,"b":0,"c":1.10}`,
 		`{"n":[1.50e1,1e-2,-0.0,0e5,0.0e-2,-12.5E+3,0.001]}`: `{"n":[15.0,0.01,0.0,0,0.000,-12500,0.001]}`,
 		`{"n":9007199254740993}`:                             `{"n":9007199254740993}`,
