@@ -1,11 +1,11 @@
 package importer
 
 import (
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,97 +15,6 @@ import (
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-// maxTitleRows is how many rows may stand above the header.
-const maxTitleRows = 50
-
-// header is the first row that has a column for each of the template's fields.
-type header struct {
-	separator rune
-	line      int
-	names     []string
-	// keyColumns maps the template's fields to their columns.
-	keyColumns map[string]int
-}
-
-func newCSVReader(in io.Reader, separator rune) *csv.Reader {
-	r := csv.NewReader(in)
-	r.Comma, r.FieldsPerRecord = separator, -1
-	return r
-}
-
-// findHeader tries each separator, and takes the one that gives the header most columns.
-func findHeader(head []byte, template *Template) (best header, _ error) {
-	for _, separator := range ",;\t|" {
-		r := newCSVReader(bytes.NewReader(head), separator)
-		for range maxTitleRows + 1 {
-			cells, err := r.Read()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if columns := findColumns(cells, template.fields); err == nil && columns != nil {
-				if line, _ := r.FieldPos(0); len(cells) > len(best.names) {
-					best = header{separator, line, trimAll(cells), columns}
-				}
-				break
-			}
-		}
-	}
-	if best.names == nil {
-		first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
-		return best, fmt.Errorf("no header row has the column %s that --key names; the first line is %.120q",
-			strings.Join(template.fields, " and "), bytes.TrimSpace(first))
-	}
-	return best, best.check()
-}
-
-func (h header) check() error {
-	seen := map[string]bool{}
-	for _, name := range h.names {
-		switch {
-		case strings.Contains(name, "\r"):
-			return errors.New("its lines end in a bare carriage return; save it with LF or CRLF line ends")
-		case seen[name] && name != "":
-			return fmt.Errorf("the header at line %d has two columns called %q", h.line, name)
-		}
-		if _, err := jsontext.AppendQuote(nil, name); err != nil {
-			return fmt.Errorf("the header at line %d is not UTF-8; save the file as UTF-8", h.line)
-		}
-		seen[name] = true
-	}
-	return nil
-}
-
-// findColumns returns nil unless every field has a column. An exact name beats one that differs in case or spacing.
-func findColumns(cells, fields []string) map[string]int {
-	loosely := strings.NewReplacer(" ", "", "_", "", "-", "")
-	columns := map[string]int{}
-	for _, field := range fields {
-		i := slices.Index(cells, field)
-		if i < 0 {
-			i = slices.IndexFunc(cells, func(cell string) bool {
-				return strings.EqualFold(loosely.Replace(strings.TrimSpace(cell)), loosely.Replace(field))
-			})
-		}
-		if i < 0 {
-			return nil
-		}
-		columns[field] = i
-	}
-	return columns
-}
-
-func trimAll(cells []string) []string {
-	trimmed := make([]string, len(cells))
-	for i, cell := range cells {
-		trimmed[i] = strings.TrimSpace(cell)
-	}
-	return trimmed
-}
-
-func isBlank(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-}
-
 func readCSV(in io.Reader, head []byte, template *Template) rows {
 	h, err := findHeader(head, template)
 	if err != nil {
@@ -113,7 +22,7 @@ func readCSV(in io.Reader, head []byte, template *Template) rows {
 	}
 	return func(yield func(row, error) bool) {
 		limited := &io.LimitedReader{R: in}
-		reader := newCSVReader(limited, h.separator)
+		reader := h.reader(limited)
 		for line := 0; ; {
 			limited.N = maxRowBytes
 			cells, err := reader.Read()
@@ -148,6 +57,9 @@ func (h header) parse(cells []string, template *Template) (ledger.Key, []byte, e
 	if len(cells) < len(h.names) && !isBlank(h.names[len(cells):]) || len(cells) > len(h.names) && !isBlank(cells[len(h.names):]) {
 		return "", nil, fmt.Errorf("the row has %d cells and the header %d", len(cells), len(h.names))
 	}
+	if totals.MatchString(strings.Join(cells, " ")) {
+		return "", nil, errors.New("this looks like a row of totals, which SQL would count twice; remove it or, if it is a record, write it with put")
+	}
 	fields := canon.Object{}
 	for i, cell := range cells[:min(len(cells), len(h.names))] {
 		if cell == "" {
@@ -171,3 +83,6 @@ func (h header) parse(cells []string, template *Template) (ledger.Key, []byte, e
 	doc, err := ledger.Canonical(fields.Bytes())
 	return key, doc, err
 }
+
+// totals is a label with nothing but figures beside it, in cells joined by spaces.
+var totals = regexp.MustCompile(`(?i)^\s*((grand |sub-? ?)?totals?|合計|小計):?\s[\s\d.,()%\p{Sc}+-]*$`)

@@ -69,6 +69,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, content := range map[string]string{
 		"clean.csv":      clean,
 		"windows.CSV":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"mac.csv":        strings.ReplaceAll(clean, "\n", "\r"),
+		"typed.csv":      "item_id, \"name\", code\nb/1, \"大福, \"\"large\"\"\", 007\na, =1+1, \n",
 		"unicode.txt":    utf16,
 		"titled.csv":     "Items for March\n,,\n\n" + clean + ",,\n\n",
 		"semicolons.csv": "Item ID; name ;code;\nb/1;\"大福, \"\"large\"\"\";007;\n a ;=1+1;;",
@@ -98,9 +100,10 @@ func TestSecondRunWritesOnlyTheDifferences(t *testing.T) {
 func TestBadRowsAreNamedAndTheRestGoOn(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.want(s.load("a.csv", template, strings.NewReader("item_id,name\n1,\"two\nlines\"\n,x\n2,x,y\n1,again\n3,\xff\n4,a\"b\n5,\x00\n6,ok\n")),
+	s.want(s.load("a.csv", template, strings.NewReader("item_id,name\n1,\"two\nlines\"\n,x\n2,x,y\n1,again\n3,\xff\n4,a\"b\n5,\x00\n6,Total\nTotal,\"1,234.50\"\n")),
 		"a.csv:4: the key needs {item_id}", "a.csv:5: the row has 3 cells", "a.csv:6: the key Shop/1/Item/1 is also that of a.csv:2",
-		`a.csv:7: the column "name" is not UTF-8`, `a.csv:8: bare "`, "a.csv:9: invalid", "2 added, 0 updated, 0 unchanged, 6 rejected")
+		`a.csv:7: the column "name" is not UTF-8`, `a.csv:8: bare "`, "a.csv:9: invalid", "a.csv:11: this looks like a row of totals",
+		"2 added, 0 updated, 0 unchanged, 7 rejected")
 	s.want(s.load("a.jsonl", "", strings.NewReader("{\"key\":\"A/1\",\"doc\":{}\n{\"id\":1}\n{\"key\":\"A\",\"doc\":{}}\n{\"key\":\"A/2\",\"doc\":{}}")),
 		"a.jsonl:1: not one JSON object", "a.jsonl:2: expected", "a.jsonl:3: invalid", "1 added, 0 updated, 0 unchanged, 3 rejected")
 }
@@ -113,13 +116,12 @@ func TestUnusableFilesSayWhy(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for want, tt := range map[string]struct{ key, content string }{
-		"is empty":             {template, "\n"},
-		"needs --key":          {"", "item_id\n1\n"},
-		"has the column":       {template, "id,name\n1,x\n"},
-		`two columns called`:   {template, "item_id,a,a\n1,2,3\n"},
-		"is a JSON array":      {template, `[{"item_id":1}]`},
-		"is not UTF-8 text":    {template, "PK\x03\x04\x14\x00"},
-		"bare carriage return": {template, "item_id,a\r1,2\r"},
+		"is empty":           {template, "\n"},
+		"needs --key":        {"", "item_id\n1\n"},
+		"has the column":     {template, "id,name\n1,x\n"},
+		`two columns called`: {template, "item_id,a,a\n1,2,3\n"},
+		"is a JSON array":    {template, `[{"item_id":1}]`},
+		"is not UTF-8 text":  {template, "PK\x03\x04\x14\x00"},
 	} {
 		s.want(s.load("data", tt.key, strings.NewReader(tt.content)), "data: ", want, "0 added")
 	}

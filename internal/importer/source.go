@@ -42,10 +42,14 @@ func (p place) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }
 type rows = iter.Seq2[row, error]
 
 func readRows(file File, template *Template) rows {
-	in := bufio.NewReaderSize(transform.NewReader(file.Content, unicode.BOMOverride(transform.Nop)), headBytes)
-	head, err := in.Peek(headBytes)
+	buffered := bufio.NewReaderSize(transform.NewReader(file.Content, unicode.BOMOverride(transform.Nop)), headBytes)
+	head, err := buffered.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return failed(err)
+	}
+	var in io.Reader = buffered
+	if bytes.Count(head, []byte("\n")) == 0 && bytes.Count(head, []byte("\r")) > 1 {
+		in, head = lineFeeds{in}, bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
 	text := bytes.TrimSpace(head)
 	extension := strings.ToLower(filepath.Ext(file.Name))
@@ -72,4 +76,17 @@ func failed(err error) rows {
 
 func errRowTooLong(line int) error {
 	return fmt.Errorf("the row at line %d is over the limit of %d bytes; is a line break or a closing quote missing?", line, maxRowBytes)
+}
+
+// lineFeeds reads each carriage return as a line feed.
+type lineFeeds struct{ io.Reader }
+
+func (l lineFeeds) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	for i, c := range p[:n] {
+		if c == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
 }
