@@ -2,6 +2,7 @@ package examples_test
 
 import (
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -60,6 +61,13 @@ func TestDemo(t *testing.T) {
 	}
 	db := testenv.Connect(t, regexp.MustCompile(`psql '(.*)'`).FindStringSubmatch(got.Stdout)[1])
 	db.Want("12", `SELECT count(*) FROM daifuku.changes`)
+	manual, err := os.ReadFile("../docs/sql.md")
+	testenv.Check(t, err)
+	for _, block := range strings.Split(string(manual), "```sql\n")[1:] {
+		if query, _, _ := strings.Cut(block, "```"); db.Rows(query) == "" {
+			t.Errorf("the manual's query finds nothing: %s", query)
+		}
+	}
 	if stop(); db.Ping() == nil {
 		t.Error("PostgreSQL outlived the demo")
 	}

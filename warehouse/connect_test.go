@@ -2,6 +2,7 @@ package warehouse_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"net/url"
 	"strings"
@@ -50,5 +51,29 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "warehouse") || strings.Contains(err.Error(), password) {
 			t.Errorf("%s: got %v", address, err)
 		}
+	}
+}
+
+func TestBatchFrozenInACopyDoesNotHoldOthersUp(t *testing.T) {
+	t.Parallel()
+	w, db := ready(t)
+	w.SetStatementTimeout(500 * time.Millisecond)
+	// Each starts a COPY and sends no row. Only the first is a replicator.
+	var frozen [2]*sql.Stmt
+	for i, before := range []string{`INSERT INTO daifuku.cursors VALUES ('A/1')`, `SELECT FROM daifuku.cursors`} {
+		tx, err := db.BeginTx(t.Context(), nil)
+		testenv.Check(t, err)
+		_, err = tx.Exec(before + `; CREATE TEMPORARY TABLE rows (n int); SET LOCAL statement_timeout = ` + []string{"500", "0"}[i])
+		testenv.Check(t, err)
+		frozen[i], err = tx.Prepare(`COPY rows FROM STDIN`) //nolint:sqlclosecheck // it ends with its transaction
+		testenv.Check(t, err)
+	}
+	testenv.Eventually(t, "the group is shipped", func() bool {
+		_, err := w.Ship(t.Context(), identity, chain("A/1", 1))
+		return err == nil
+	})
+	db.Want("A/1|1", perGroup)
+	if _, err := frozen[1].Exec(); err != nil {
+		t.Errorf("a bystander's COPY was ended: %v", err)
 	}
 }

@@ -39,24 +39,3 @@ func checkIdentity(ctx context.Context, q querier, front outbox.Identity) error 
 	}
 	return nil
 }
-
-// transact runs work in a transaction that a frozen process cannot hold open for long.
-func (w *Warehouse) transact(ctx context.Context, front outbox.Identity, isolation sql.IsolationLevel, work func(*sql.Tx) error) error {
-	tx, err := w.db.BeginTx(ctx, &sql.TxOptions{Isolation: isolation})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // a no-op once committed
-	_, err = tx.ExecContext(ctx, `SET LOCAL synchronous_commit = on; SET LOCAL statement_timeout = '20s';
-		SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL jit = off`)
-	if err != nil {
-		return err
-	}
-	if err := checkIdentity(ctx, tx, front); err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
-}

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	maxConnections = 8
-	connectTimeout = 5 * time.Second
+	maxConnections   = 8
+	connectTimeout   = 5 * time.Second
+	statementTimeout = 20 * time.Second
 	// socketTimeout is longer than any statement may take, so it ends only a stalled connection.
 	socketTimeout = 30 * time.Second
 )
@@ -35,8 +36,9 @@ type Warehouse struct {
 	name string
 	db   *sql.DB
 	// slowDB has no socket timeout, since a migration may be silent for long.
-	slowDB  *sql.DB
-	sockets *sockets
+	slowDB           *sql.DB
+	sockets          *sockets
+	statementTimeout time.Duration
 }
 
 // Open takes a PostgreSQL URL or key=value string, as lib/pq reads them. It does not connect.
@@ -53,7 +55,7 @@ func Open(dsn string) (*Warehouse, error) {
 	config.ApplicationName = cmp.Or(config.ApplicationName, "daifuku")
 	w := &Warehouse{
 		name:    net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + cmp.Or(config.Database, config.User),
-		sockets: newSockets(),
+		sockets: newSockets(), statementTimeout: statementTimeout,
 	}
 	if w.db, err = w.pool(config, socketTimeout); err != nil {
 		return nil, err

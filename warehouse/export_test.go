@@ -1,0 +1,5 @@
+package warehouse
+
+import "time"
+
+func (w *Warehouse) SetStatementTimeout(d time.Duration) { w.statementTimeout = d }
