@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 )
@@ -25,7 +27,11 @@ type serverFlags struct {
 	WaitTimeout    time.Duration `default:"5s" help:"How long ?wait=warehouse waits before it answers 202."`
 }
 
-const maxWaitTimeout = time.Minute
+const (
+	maxWaitTimeout = time.Minute
+	// maxConnections is well above the requests that are served at once, so that overload is told, not left waiting.
+	maxConnections = 10_000
+)
 
 func (f *serverFlags) Validate() error {
 	for _, origin := range f.AllowOrigin {
@@ -82,6 +88,7 @@ func (f *serverFlags) listen(address string) (_ *endpoint, err error) {
 	if e.Listener, err = net.ListenTCP("tcp", resolved); err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
+	e.Listener = netutil.LimitListener(e.Listener, maxConnections)
 	e.url = "http://" + e.Addr().String()
 	if f.TLSCert != "" {
 		e.url = "https://" + e.Addr().String()

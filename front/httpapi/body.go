@@ -3,7 +3,6 @@ package httpapi
 import (
 	"bytes"
 	"errors"
-	"io"
 	"mime"
 	"os"
 	"strings"
@@ -21,10 +20,7 @@ func (c *call) body(root string) ([]byte, error) {
 	if encoding := c.r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return nil, ledger.ErrInvalid.Errorf("a request's body may not be compressed, but its Content-Encoding is %.40q", encoding)
 	}
-	if c.r.ContentLength > maxBodyBytes {
-		return nil, errBodyTooLarge
-	}
-	body, err := io.ReadAll(&meteredBody{call: c})
+	body, err := c.readBody()
 	if _, refused := errors.AsType[*ledger.Error](err); refused {
 		return nil, err
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {

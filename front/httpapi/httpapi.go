@@ -46,8 +46,8 @@ type Options struct {
 type api struct {
 	front   *front.Front
 	options Options
-	// memory is the bytes that requests in progress may hold, and bulkReads the pages being put together.
-	memory, bulkReads *semaphore.Weighted
+	// The budgets of limits.go.
+	memory, uploads, bulkReads *semaphore.Weighted
 }
 
 // New returns the API's handler. Serve it directly: http.ServeMux would redirect some valid keys.
@@ -59,7 +59,8 @@ func New(f *front.Front, options Options) http.Handler {
 	}
 	return gzhttp.GzipHandler(&api{
 		front: f, options: options,
-		memory: semaphore.NewWeighted(maxMemory), bulkReads: semaphore.NewWeighted(maxBulkReads),
+		memory: semaphore.NewWeighted(maxMemory), uploads: semaphore.NewWeighted(maxUploadBytes),
+		bulkReads: semaphore.NewWeighted(maxBulkReads),
 	})
 }
 
@@ -81,13 +82,16 @@ type call struct {
 	query query
 	// token is nil on a server without tokens.
 	token *Token
-	// held is this call's share of api.memory.
-	held int64
+	// held is this call's share of api.memory, and uploading its share of api.uploads.
+	held, uploading int64
 }
 
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &call{api: a, w: w, r: r}
-	defer func() { a.memory.Release(c.held) }()
+	defer func() {
+		a.memory.Release(c.held)
+		a.uploads.Release(c.uploading)
+	}()
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "private, no-cache")
 	w.Header().Add("Vary", "Accept, Origin")

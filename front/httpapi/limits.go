@@ -1,9 +1,14 @@
 package httpapi
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -11,13 +16,20 @@ import (
 const (
 	// maxBodyBytes leaves room for white space and XML around the largest transaction.
 	maxBodyBytes = 8 << 20
-	// maxMemory bounds the bodies and replies of all requests in progress.
+	// maxUploadBytes bounds the bodies in progress that are over smallBodyBytes. They
+	// have a budget of their own, so that slow ones cannot keep small requests out.
+	maxUploadBytes = 3 * maxBodyBytes
+	smallBodyBytes = 64 << 10
+	// maxMemory bounds the small bodies and the replies of all requests in progress.
 	maxMemory = 64 << 20
 	// callOverhead is about what a request costs beside them. It makes the bound 2,048 requests.
 	callOverhead = 32 << 10
+	// bodyCopies is how often a body is in memory: as sent, canonical, on its way to the store, and in the reply.
+	bodyCopies = 4
 	// maxBulkReads bounds the pages and trees being read, whose size is not known until they are.
 	maxBulkReads = 8
-	bulkReadWait = 5 * time.Second
+	// turnWait is how long an upload or a bulk read waits for room.
+	turnWait = 5 * time.Second
 )
 
 var (
@@ -34,29 +46,51 @@ func (c *call) hold(bytes int) error {
 	return nil
 }
 
-// meteredBody charges for bytes as they arrive, so that a client cannot reserve what it never sends.
-type meteredBody struct {
-	*call
-	total int
+// readBody lets a large body wait its turn unread, and then gives it all the room it may need.
+// Sharing room out byte by byte would leave many bodies half read, and none done.
+func (c *call) readBody() ([]byte, error) {
+	most := c.r.ContentLength
+	if most > maxBodyBytes {
+		return nil, errBodyTooLarge
+	} else if most < 0 {
+		most = maxBodyBytes
+	}
+	start, err := io.ReadAll(io.LimitReader(c.r.Body, smallBodyBytes+1))
+	if err != nil {
+		return nil, err
+	} else if len(start) <= smallBodyBytes {
+		return start, c.hold(bodyCopies * len(start))
+	}
+	if err := c.hold(len(start)); err != nil {
+		return nil, err
+	}
+	if err := c.await(c.uploads, most); err != nil {
+		return nil, err
+	}
+	c.uploading = most
+	body := bytes.NewBuffer(slices.Grow(start, max(int(c.r.ContentLength)-len(start), 0)+bytes.MinRead))
+	if _, err := body.ReadFrom(io.LimitReader(c.r.Body, maxBodyBytes+1-int64(len(start)))); err != nil {
+		return nil, err
+	} else if body.Len() > maxBodyBytes {
+		return nil, errBodyTooLarge
+	}
+	return body.Bytes(), nil
 }
 
-func (b *meteredBody) Read(p []byte) (int, error) {
-	n, err := b.r.Body.Read(p)
-	if b.total += n; b.total > maxBodyBytes {
-		return 0, errBodyTooLarge
+// await takes n from a budget that is worth a short wait.
+func (c *call) await(budget *semaphore.Weighted, n int64) error {
+	ctx, cancel := context.WithTimeout(c.r.Context(), turnWait)
+	defer cancel()
+	if budget.Acquire(ctx, n) != nil {
+		return errOverloaded
 	}
-	if overloaded := b.hold(n); overloaded != nil {
-		return 0, overloaded
-	}
-	return n, err
+	return nil
 }
 
 // bulkRead gives up its place before it sends, so that a slow reader holds only its bytes.
 func bulkRead[T any](c *call, root string, read func(context.Context) (T, error)) error {
-	ctx, cancel := context.WithTimeout(c.r.Context(), bulkReadWait)
-	defer cancel()
-	if c.bulkReads.Acquire(ctx, 1) != nil {
-		return errOverloaded
+	if err := c.await(c.bulkReads, 1); err != nil {
+		return err
 	}
 	out, err := func() (encoded, error) {
 		defer c.bulkReads.Release(1)

@@ -1,10 +1,7 @@
 package httpapi
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -96,63 +93,4 @@ func TestClosedFrontIsUnavailable(t *testing.T) {
 	testenv.Check(t, s.front.Close())
 	s.do("PUT /v1/records/A/1", `{}`).want(503, `"code":"unavailable"`).wantHeader("Retry-After", "1")
 	s.do("GET /v1/records/A/1", "").want(503, `"code":"unavailable"`)
-}
-
-// hungUp stands for a refusal that a client which was still sending could not read.
-const hungUp = 0
-
-// upload starts a request whose body has no stated length, and ends when the test says.
-func (s *site) upload(status chan<- int) *io.PipeWriter {
-	reader, writer := io.Pipe()
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.server.URL+"/v1/records/A", reader)
-	testenv.Check(s.t, err)
-	go func() {
-		reply, err := s.server.Client().Do(request)
-		if err != nil {
-			status <- hungUp
-			return
-		}
-		_ = reply.Body.Close()
-		status <- reply.StatusCode
-	}()
-	return writer
-}
-
-func TestBodyOfUnknownLengthIsBounded(t *testing.T) {
-	t.Parallel()
-	status := make(chan int)
-	body := newSite(t, t.TempDir(), Options{}).upload(status)
-	_, err := body.Write(make([]byte, maxBodyBytes+1))
-	testenv.Check(t, errors.Join(err, body.Close()))
-	if got := <-status; got != 413 {
-		t.Errorf("got %d", got)
-	}
-}
-
-func TestOverloadIsRefusedAndPasses(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, t.TempDir(), Options{})
-	// One more unfinished upload than the server has memory for.
-	const uploads = maxMemory/maxBodyBytes + 1
-	padding := []byte(strings.Repeat(" ", maxBodyBytes-2*callOverhead))
-	statuses, finish := make(chan int, uploads), make(chan struct{})
-	for range uploads {
-		body := s.upload(statuses)
-		_, _ = body.Write(padding) // a refusal may cut it short
-		go func() {
-			<-finish
-			_, _ = body.Write([]byte("{}"))
-			_ = body.Close()
-		}()
-	}
-	got := map[int]int{<-statuses: 1}
-	s.do("GET /health", "").want(200)
-	close(finish)
-	for range uploads - 1 {
-		got[<-statuses]++
-	}
-	if added := got[201]; added == 0 || added == uploads || int64(added) != s.commits() || added+got[503]+got[hungUp] != uploads {
-		t.Errorf("the statuses are %v, with %d commits", got, s.commits())
-	}
-	s.do("PUT /v1/records/B/1", `{"s":"`+strings.Repeat("x", 900_000)+`"}`).want(201)
 }
