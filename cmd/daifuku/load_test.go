@@ -85,7 +85,7 @@ func (l *load) wantInWarehouse(db *testenv.Database) {
 func TestKillUnderLoadLosesAndRepeatsNothing(t *testing.T) {
 	testenv.EachStore(t, func(t *testing.T, location string) {
 		db := testenv.Postgres(t)
-		address, err := child.FreeAddress("127.0.0.1:0")
+		address, err := child.FreeAddress("")
 		testenv.Check(t, err)
 		s := serve(t, location, db, "--listen", address)
 		// The clients retry through each restart, so no write stays in doubt.

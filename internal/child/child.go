@@ -2,10 +2,13 @@
 package child
 
 import (
+	"cmp"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"time"
 )
 
@@ -46,13 +49,16 @@ func (p *Process) Stop(signal os.Signal, patience time.Duration) *os.ProcessStat
 	return p.cmd.ProcessState
 }
 
-// FreeAddress returns preferred if it can be listened on, or else a free port on loopback.
-func FreeAddress(preferred string) (string, error) {
-	listener, err := net.Listen("tcp", preferred)
-	if err != nil {
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			return "", err
+// FreeAddress returns an address on loopback for a child to listen on, at the preferred port if that is given and free.
+func FreeAddress(preferredPort string) (_ string, err error) {
+	for range 100 {
+		// Below the ports that the system hands out, so that it does not give this one away first.
+		port := cmp.Or(preferredPort, strconv.Itoa(20_000+rand.IntN(12_000)))
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", net.JoinHostPort("127.0.0.1", port)); err == nil {
+			return listener.Addr().String(), listener.Close()
 		}
+		preferredPort = ""
 	}
-	return listener.Addr().String(), listener.Close()
+	return "", err
 }

@@ -101,7 +101,7 @@ func (s site) launch(ctx context.Context) (*Cluster, error) {
 	}
 	lastPort, _ := os.ReadFile(s.path("port")) // with none, any port will do
 	c := &Cluster{password: string(password)}
-	if c.address, err = child.FreeAddress(net.JoinHostPort("127.0.0.1", string(lastPort))); err != nil {
+	if c.address, err = child.FreeAddress(string(lastPort)); err != nil {
 		return nil, err
 	}
 	host, port, _ := net.SplitHostPort(c.address)

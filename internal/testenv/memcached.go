@@ -24,7 +24,7 @@ func Memcached(tb testing.TB) (address string, stop func()) {
 	tb.Helper()
 	path, missing := FindMemcached()
 	need(tb, missing)
-	address, err := child.FreeAddress("127.0.0.1:0")
+	address, err := child.FreeAddress("")
 	Check(tb, err)
 	host, port, _ := net.SplitHostPort(address)
 	args := []string{"-l", host, "-p", port}

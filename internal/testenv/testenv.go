@@ -26,7 +26,7 @@ var (
 // Main is the TestMain of a package that uses any service.
 func Main(m *testing.M) {
 	// Set before any test runs, so that no client ever looks for cloud credentials.
-	address, err := child.FreeAddress("127.0.0.1:0")
+	address, err := child.FreeAddress("")
 	if err == nil {
 		err = os.Setenv(emulatorVariable, address)
 	}
