@@ -195,14 +195,14 @@ func TestRepeatsInOneBatch(t *testing.T) {
 // The load stops when each server has made its quota. A starved one would leave the other to run up the count.
 func TestNeitherServerStarvesOnAHotGroup(t *testing.T) {
 	eachStore(t, func(t *testing.T, shared store.Store) {
-		const quota, limit = 400, 50 * 400
+		const quota, limit = 400, 12 * 400
 		servers := []server{startServer(t, shared, Options{}), startServer(t, shared, Options{})}
 		servers[0].must(ops(add("A/1", `{"n":0}`)))
 		var done [2]atomic.Int64
 		var clients sync.WaitGroup
 		for i := range 16 {
 			s := servers[i%2]
-			s.spy.beforeRead.Store(new(func(store.Kind) error { time.Sleep(2 * time.Millisecond); return nil })) // a network
+			s.spy.beforeRead.Store(new(func(store.Kind) error { time.Sleep(10 * time.Millisecond); return nil })) // a network
 			clients.Go(func() {
 				for min(done[0].Load(), done[1].Load()) < quota && done[0].Load()+done[1].Load() < limit {
 					if _, err := s.Commit(t.Context(), ops(bump("A/1", "1"))); err != nil {
