@@ -2,7 +2,6 @@ package front
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -85,28 +84,18 @@ func (o frontOutbox) Backlog(ctx context.Context) (ledger.Status, error) {
 }
 
 func (o frontOutbox) Receipt(ctx context.Context) (outbox.Receipt, error) {
-	return load(ctx, o.Front, entity.ReceiptKey, func(e *store.Entity) (receipt outbox.Receipt, err error) {
-		if e != nil {
-			err = json.Unmarshal(e.Value, &receipt)
-		}
-		return receipt, err
-	})
+	return load(ctx, o.Front, entity.ReceiptKey, entity.DecodeReceipt)
 }
 
 func (o frontOutbox) SwapReceipt(ctx context.Context, old, next outbox.Receipt) (bool, error) {
-	err := o.store.Swap(ctx, entity.ReceiptKey, encodeReceipt(old), encodeReceipt(next))
+	err := o.store.Swap(ctx, entity.ReceiptKey, entity.EncodeReceipt(old), entity.EncodeReceipt(next))
 	if errors.Is(err, store.ErrConflict) && old == (outbox.Receipt{}) {
-		err = o.store.Swap(ctx, entity.ReceiptKey, nil, encodeReceipt(next)) // no entity reads as zero too
+		err = o.store.Swap(ctx, entity.ReceiptKey, nil, entity.EncodeReceipt(next)) // no entity reads as zero too
 	}
 	if errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrAborted) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-func encodeReceipt(receipt outbox.Receipt) []byte {
-	value, _ := json.Marshal(receipt) // none of its fields can fail
-	return value
 }
 
 func (o frontOutbox) MarkAll(ctx context.Context, resync ledger.ID) error {

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lib/pq"
+
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
@@ -113,10 +115,10 @@ func awaitNoBacklog(t *testing.T, r *Replicator) {
 func wantExactly(t *testing.T, db *testenv.Database, acknowledged []ledger.Result) {
 	t.Helper()
 	n := len(acknowledged)
-	hashes := "{"
+	var hashes pq.StringArray
 	for _, result := range acknowledged {
-		hashes += result.Hash.String() + ","
+		hashes = append(hashes, result.Hash.String())
 	}
 	db.Want(fmt.Sprintf("%d|%d|%d", n, n, n), `SELECT count(*), count(*) FILTER (WHERE encode(hash, 'hex') = ANY ($1)),
-		(SELECT count(*) FROM daifuku.revisions) FROM daifuku.commits`, hashes+"none}")
+		(SELECT count(*) FROM daifuku.revisions) FROM daifuku.commits`, hashes)
 }

@@ -27,13 +27,6 @@ func (c *call) authenticate() error {
 	return nil
 }
 
-func (c *call) authorize(path ledger.Key, writes bool) error {
-	if refusal := c.refusal(path, writes); refusal != nil {
-		return refusal
-	}
-	return nil
-}
-
 // refusal returns nil if the caller may read, or write, at and beneath path.
 func (c *call) refusal(path ledger.Key, writes bool) *ledger.Error {
 	switch {

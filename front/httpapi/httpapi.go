@@ -172,5 +172,8 @@ func (c *call) checkTarget(r *route) (err error) {
 	if err != nil {
 		return err
 	}
-	return c.authorize(c.key, r.method != http.MethodGet)
+	if refusal := c.refusal(c.key, r.method != http.MethodGet); refusal != nil {
+		return refusal
+	}
+	return nil
 }

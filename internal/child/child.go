@@ -3,6 +3,8 @@ package child
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -35,6 +37,28 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		}
 	}()
 	return &Process{cmd, exited}, <-started
+}
+
+// startTimeout is how long a server may take to become ready.
+const startTimeout = time.Minute
+
+// AwaitReady asks until ready returns nil, the child ends or time runs out. In the last case it returns ready's error.
+func (p *Process) AwaitReady(ctx context.Context, ready func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for {
+		err := ready(ctx)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-p.Exited:
+			return errors.New("it exited")
+		case <-ctx.Done():
+			return err
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
 }
 
 // Stop sends a signal, and kills the child if it is still there after patience.

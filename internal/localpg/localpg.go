@@ -21,10 +21,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/pause"
 )
 
-const (
-	superuser    = "postgres"
-	startTimeout = time.Minute
-)
+const superuser = "postgres"
 
 // Cluster is a running server.
 type Cluster struct {
@@ -116,7 +113,7 @@ func (s site) launch(ctx context.Context) (*Cluster, error) {
 	if c.process, err = child.Start(server); err != nil {
 		return nil, err
 	}
-	if err := c.awaitReady(ctx); err != nil {
+	if err := c.process.AwaitReady(ctx, c.ping); err != nil {
 		c.Stop()
 		output, _ := os.ReadFile(log.Name())
 		return nil, fmt.Errorf("PostgreSQL did not start in %s: %w: %s", s.dir, err, lastLines(output))
@@ -128,22 +125,8 @@ func (s site) launch(ctx context.Context) (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) awaitReady(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	for {
-		err := c.asSuperuser(func(db *sql.DB) error { return db.PingContext(ctx) })
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-c.process.Exited:
-			return errors.New("it exited")
-		case <-ctx.Done():
-			return err
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
+func (c *Cluster) ping(ctx context.Context) error {
+	return c.asSuperuser(func(db *sql.DB) error { return db.PingContext(ctx) })
 }
 
 func lastLines(output []byte) string {

@@ -73,21 +73,18 @@ func serve(cmd *exec.Cmd, address string) (stop func(), err error) {
 		return nil, err
 	}
 	stop = func() { process.Stop(os.Kill, 0) }
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	for {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			return stop, conn.Close()
+	err = process.AwaitReady(context.Background(), func(context.Context) error {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
 		}
-		select {
-		case <-process.Exited:
-			return nil, fmt.Errorf("%s exited at start", cmd.Path)
-		case <-ctx.Done():
-			stop()
-			return nil, fmt.Errorf("%s did not listen on %s", cmd.Path, address)
-		case <-time.After(20 * time.Millisecond):
-		}
+		return conn.Close()
+	})
+	if err != nil {
+		stop()
+		return nil, fmt.Errorf("%s did not listen on %s: %w", cmd.Path, address, err)
 	}
+	return stop, nil
 }
 
 // Eventually polls until done returns true. Its deadline only keeps a broken test from hanging.

@@ -1,6 +1,7 @@
 package entity
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -174,4 +175,18 @@ func DecodeMarker(e *store.Entity) (outbox.Marker, error) {
 		m.Time = r.Time()
 		return m
 	})
+}
+
+// EncodeReceipt returns the value at ReceiptKey.
+func EncodeReceipt(receipt outbox.Receipt) []byte {
+	value, _ := json.Marshal(receipt) // none of its fields can fail
+	return value
+}
+
+// DecodeReceipt is the inverse of EncodeReceipt.
+func DecodeReceipt(e *store.Entity) (receipt outbox.Receipt, err error) {
+	if e != nil {
+		err = json.Unmarshal(e.Value, &receipt)
+	}
+	return receipt, err
 }
