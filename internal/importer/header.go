@@ -8,8 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"unicode/utf8"
 )
 
 // maxTitleRows is how many rows may stand above the header.
@@ -69,10 +68,14 @@ func isSpaced(head []byte, line int, separator rune) bool {
 func (h header) check() error {
 	seen := map[string]bool{}
 	for _, name := range h.names {
+		// Such a header has swallowed the rows below it.
+		if strings.Contains(name, "\r") {
+			return errors.New("some of its lines end in a bare carriage return; save it with LF or CRLF line ends")
+		}
 		if seen[name] && name != "" {
 			return fmt.Errorf("the header at line %d has two columns called %q", h.line, name)
 		}
-		if _, err := jsontext.AppendQuote(nil, name); err != nil {
+		if !utf8.ValidString(name) {
 			return fmt.Errorf("the header at line %d is not UTF-8; save the file as UTF-8", h.line)
 		}
 		seen[name] = true

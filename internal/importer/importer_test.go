@@ -85,6 +85,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestOneCarriageReturnEndsTheHeader(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.want(s.load("a.csv", template, strings.NewReader("item_id,name\r1,x")), "1 added")
+}
+
 func TestSecondRunWritesOnlyTheDifferences(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -116,12 +122,13 @@ func TestUnusableFilesSayWhy(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for want, tt := range map[string]struct{ key, content string }{
-		"is empty":           {template, "\n"},
-		"needs --key":        {"", "item_id\n1\n"},
-		"has the column":     {template, "id,name\n1,x\n"},
-		`two columns called`: {template, "item_id,a,a\n1,2,3\n"},
-		"is a JSON array":    {template, `[{"item_id":1}]`},
-		"is not UTF-8 text":  {template, "PK\x03\x04\x14\x00"},
+		"is empty":             {template, "\n"},
+		"needs --key":          {"", "item_id\n1\n"},
+		"has the column":       {template, "id,name\n1,x\n"},
+		`two columns called`:   {template, "item_id,a,a\n1,2,3\n"},
+		"is a JSON array":      {template, `[{"item_id":1}]`},
+		"bare carriage return": {template, "item_id,a\r1,2\r3,4\n"},
+		"is not UTF-8 text":    {template, "PK\x03\x04\x14\x00"},
 	} {
 		s.want(s.load("data", tt.key, strings.NewReader(tt.content)), "data: ", want, "0 added")
 	}

@@ -48,7 +48,7 @@ func readRows(file File, template *Template) rows {
 		return failed(err)
 	}
 	var in io.Reader = buffered
-	if bytes.Count(head, []byte("\n")) == 0 && bytes.Count(head, []byte("\r")) > 1 {
+	if !bytes.ContainsRune(head, '\n') && bytes.ContainsRune(head, '\r') {
 		in, head = lineFeeds{in}, bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
 	text := bytes.TrimSpace(head)
