@@ -1,6 +1,6 @@
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-stop test lint bench postgres
+.PHONY: build demo demo-stop generate test lint bench postgres
 
 build:
 	go build -o bin/ ./cmd/daifuku
@@ -11,6 +11,11 @@ demo: postgres build
 
 demo-stop:
 	@examples/shop/demo.sh stop .demo
+
+# A test fails while these are out of date.
+generate: build
+	bin/daifuku schema go examples/weekly/weekly.daifuku >examples/weekly/model/model.go
+	bin/daifuku schema map examples/weekly/weekly.daifuku >examples/weekly/weekly.svg
 
 # What was left out is said last, where it cannot scroll away.
 test: postgres

@@ -135,6 +135,32 @@ func (c *Client) Tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) 
 	return get[ledger.Tree](ctx, c, key.Validate(), "/v1/tree/", key, nil)
 }
 
+// Find returns a page of a kind's live records by field. The warehouse answers, so it trails the front by the backlog.
+func (c *Client) Find(ctx context.Context, kind string, options ledger.FindOptions) (ledger.RecordPage, error) {
+	query := pageQuery(options.Limit, options.After)
+	setNonZero(query, "under", options.Under)
+	for field, text := range options.Where {
+		query.Set("where."+field, text)
+	}
+	return get[ledger.RecordPage](ctx, c, ledger.Collection(kind).Validate(), "/v1/find/", ledger.Key(kind), query)
+}
+
+// Export returns a page of all live records.
+func (c *Client) Export(ctx context.Context, options ledger.ExportOptions) (ledger.RecordPage, error) {
+	query := pageQuery(0, options.After)
+	setNonZero(query, "under", options.Under)
+	setNonZero(query, "of_kind", options.Kind)
+	return get[ledger.RecordPage](ctx, c, nil, "/v1/export", "", query)
+}
+
+// Schema returns the source of the schema that the server enforces, or "" if it has none.
+func (c *Client) Schema(ctx context.Context) (string, error) {
+	described, err := get[struct {
+		Source string `json:"source"`
+	}](ctx, c, nil, "/v1/schema", "", nil)
+	return described.Source, err
+}
+
 // Status says how far the warehouse is behind.
 func (c *Client) Status(ctx context.Context) (ledger.Status, error) {
 	return get[ledger.Status](ctx, c, nil, "/v1/status", "", nil)

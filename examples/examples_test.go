@@ -13,6 +13,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -45,6 +46,34 @@ func TestExamples(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestWeeklyReport(t *testing.T) {
+	t.Parallel()
+	file, err := filepath.Abs("weekly/weekly.daifuku")
+	testenv.Check(t, err)
+	for command, generated := range map[string]string{"go": "weekly/model/model.go", "map": "weekly/weekly.svg"} {
+		committed, err := os.ReadFile(generated)
+		testenv.Check(t, err)
+		if got := testenv.Run(t, testenv.Command(program(t, "daifuku"), "schema", command, file)); got.Stdout != string(committed) {
+			t.Errorf("%s is out of date; run make generate. %s", generated, got.Stderr)
+		}
+	}
+	s, err := schema.Load(file)
+	testenv.Check(t, err)
+	f, err := front.Open(t.Context(), t.TempDir(), front.Options{Schema: s})
+	testenv.Check(t, err)
+	defer f.Close()
+	server := httptest.NewServer(httpapi.New(f, httpapi.Options{}))
+	defer server.Close()
+	cmd := testenv.Command(program(t, "weekly"))
+	cmd.Env = append(cmd.Env, "DAIFUKU_URL="+server.URL)
+	got := testenv.Run(t, cmd)
+	for _, want := range []string{"activities[1].project must be a key", "activities[1].hours must be from 0 to 24, not 75", "revision 1 is submitted, with 2"} {
+		if got.Code != 0 || !strings.Contains(got.Stdout, want) {
+			t.Errorf("got %+v, want it to hold %q", got, want)
+		}
+	}
 }
 
 func TestDemo(t *testing.T) {

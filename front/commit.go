@@ -22,6 +22,9 @@ func (f *Front) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Resul
 	if err != nil {
 		return ledger.Result{}, err
 	}
+	if f.options.Schema != nil {
+		plan.Enforce(f.options.Schema)
+	}
 	return bounded(ctx, f, func(ctx context.Context) (ledger.Result, error) {
 		r := &request{plan: plan, done: make(chan answer, 1)}
 		if err := ctx.Err(); err != nil {

@@ -22,10 +22,13 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/store/embedded"
 	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 // Options tunes a Front. The zero value is ready to use.
 type Options struct {
+	// Schema, if set, is enforced on every revision written. Without it any JSON object is accepted.
+	Schema *schema.Schema
 	// Timeout bounds each call, whatever its context allows. The default is 10 seconds.
 	Timeout time.Duration
 	// CacheBytes bounds the in-process cache behind reads with a MaxAge. The default is 32 MiB.
@@ -124,6 +127,9 @@ func (f *Front) shutDown() error {
 	f.cache.Close()
 	return f.store.Close()
 }
+
+// Schema returns the schema that the front enforces, or nil.
+func (f *Front) Schema() *schema.Schema { return f.options.Schema }
 
 // Ready returns nil if the store answered in the last few seconds and takes writes.
 func (f *Front) Ready(ctx context.Context) error {

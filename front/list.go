@@ -37,10 +37,6 @@ func pageLimit(limit int) (int, error) {
 	return cmp.Or(limit, ledger.DefaultPageSize), nil
 }
 
-func errBadCursor(cursor ledger.Cursor) error {
-	return ledger.ErrInvalid.Errorf(`after=%.40q is not the "next" of an earlier page`, string(cursor))
-}
-
 // numberCursor reads the last seq or revision that the page before covered.
 func numberCursor(cursor ledger.Cursor, ifEmpty int64) (int64, error) {
 	if cursor == "" {
@@ -48,7 +44,7 @@ func numberCursor(cursor ledger.Cursor, ifEmpty int64) (int64, error) {
 	}
 	n, err := strconv.ParseUint(string(cursor), 10, 62)
 	if err != nil {
-		return 0, errBadCursor(cursor)
+		return 0, ledger.BadCursor(cursor)
 	}
 	return int64(n), nil
 }
@@ -119,7 +115,7 @@ func (f *Front) listRoots(ctx context.Context, collection ledger.Collection, opt
 		after := collection.Key(string(id))
 		switch {
 		case err != nil || after.Validate() != nil:
-			return page, errBadCursor(options.After)
+			return page, ledger.BadCursor(options.After)
 		case options.Descending:
 			heads.To = string(after)
 		default:

@@ -28,15 +28,22 @@ func (p *Plan) Apply(state State, stamp Stamp) (*Effect, error) {
 	}
 	d := &draft{base: state, Effect: Effect{Commit: commit, Current: map[Key]*Revision{}, Counters: map[Collection]Counter{}}}
 	outcomes := make([]*Revision, len(p.keys))
+	var violations []Violation
 	for i, op := range p.tx.Ops {
 		op.Key = p.keys[i]
 		var err error
-		if outcomes[i], err = d.apply(op, stamp); err == nil {
+		if outcomes[i], err = d.apply(op, stamp, p.schema); err == nil {
 			err = CheckTransactionSize(d.bytes)
 		}
-		if err != nil {
+		if err != nil && violations == nil {
 			return nil, atOp(err, i, op.Key)
+		} else if err != nil {
+			break // the first fault is the one to report
 		}
+		violations = p.appendViolations(violations, i, outcomes[i])
+	}
+	if violations != nil {
+		return nil, Violated(violations)
 	}
 	if len(commit.Changes) == 0 {
 		return &Effect{Result: p.result(head, outcomes)}, nil
@@ -61,7 +68,7 @@ func (p *Plan) result(head Head, outcomes []*Revision) Result {
 }
 
 // apply runs one operation, and returns the revision that it leaves.
-func (d *draft) apply(op Op, stamp Stamp) (*Revision, error) {
+func (d *draft) apply(op Op, stamp Stamp, schema Schema) (*Revision, error) {
 	old, err := d.current(op.Key)
 	if err != nil {
 		return nil, err
@@ -84,7 +91,7 @@ func (d *draft) apply(op Op, stamp Stamp) (*Revision, error) {
 	case Patch:
 		change.Doc = canon.MergePatch(old.Record.Doc, op.Doc)
 	case Increment:
-		change.Doc, err = op.incremented(old.Record)
+		change.Doc, err = op.incremented(old.Record, schema)
 	case Undo:
 		change.Doc, err = d.undone(op, old.Record)
 	case Delete:
@@ -151,15 +158,17 @@ func (op Op) checkFields(old Record) error {
 	return nil
 }
 
-func (op Op) incremented(old Record) ([]byte, error) {
+func (op Op) incremented(old Record, schema Schema) ([]byte, error) {
 	doc, err := canon.Edit(old.Doc, op.Field, func(value []byte) ([]byte, error) {
-		if value == nil {
+		if value == nil || string(value) == canon.Null && schema != nil {
 			value = []byte("0")
 		}
-		if !canon.IsNumber(value) {
+		number, ok := canon.NumberIn(value)
+		quoted := canon.IsString(value)
+		if !ok || quoted && (schema == nil || !schema.HoldsNumber(op.Key, op.Field)) {
 			return nil, ErrInvalid.Errorf("%s: the field %q is %.40s, not a number", op.Key, op.Field, value)
 		}
-		sum, err := canon.Add(value, []byte(op.By))
+		sum, err := canon.Add(number, []byte(op.By))
 		switch {
 		case err != nil:
 			return nil, err
@@ -167,6 +176,8 @@ func (op Op) incremented(old Record) ([]byte, error) {
 			return nil, ErrGuardFailed.Errorf("%s: %q would be %s, below the minimum %s", op.Key, op.Field, sum, op.Min).about(old)
 		case op.Max != "" && canon.Compare(sum, []byte(op.Max)) > 0:
 			return nil, ErrGuardFailed.Errorf("%s: %q would be %s, above the maximum %s", op.Key, op.Field, sum, op.Max).about(old)
+		case quoted:
+			return canon.Quote(string(sum)), nil
 		}
 		return sum, nil
 	})

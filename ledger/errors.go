@@ -24,6 +24,7 @@ const (
 	ErrRevisionMismatch    Code = "revision_mismatch"
 	ErrRevisionRequired    Code = "revision_required"
 	ErrTooLarge            Code = "too_large"
+	ErrSchemaViolation     Code = "schema_violation"
 	ErrUnavailable         Code = "unavailable"
 	// ErrOutcomeUnknown means that the write may have happened, or may yet.
 	// Repeat it under the same idempotency key to find out.
@@ -46,6 +47,8 @@ type Error struct {
 	OpIndex *int `json:"op_index,omitempty"`
 	// Current is the record that caused the refusal, live or deleted.
 	Current *Record `json:"current,omitempty"`
+	// Violations lists every way in which the transaction breaks the schema.
+	Violations []Violation `json:"violations,omitempty"`
 	// Cause is for logs and errors.Is. It is never sent to an HTTP caller.
 	Cause error `json:"-"`
 }

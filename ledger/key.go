@@ -63,6 +63,12 @@ func (k Key) ID() string {
 // IsCollection reports whether the path ends in a kind, not an id.
 func (k Key) IsCollection() bool { return strings.Count(string(k), "/")%2 == 0 }
 
+// Within reports whether k is at or beneath a key or a collection. Every key is within "".
+func (k Key) Within(path Key) bool {
+	rest, ok := strings.CutPrefix(string(k), string(path))
+	return ok && (path == "" || rest == "" || rest[0] == '/')
+}
+
 // Validate returns [ErrInvalid] unless k is a key in its one spelling.
 func (k Key) Validate() error {
 	if err := validatePath("the key", string(k)); err != nil {

@@ -55,6 +55,11 @@ func (c Cursor) MarshalJSON() ([]byte, error) {
 	return []byte(`"` + c + `"`), nil
 }
 
+// BadCursor is the error for an After that no page gave.
+func BadCursor(cursor Cursor) *Error {
+	return ErrInvalid.Errorf(`after=%.40q is not the "next" of an earlier page`, string(cursor))
+}
+
 // Page is part of a collection. It leaves out deleted records, so it may be
 // short, or empty, and still have a Next.
 type Page struct {
@@ -92,6 +97,8 @@ type Status struct {
 	// Warehouse is "ok", "unavailable", or "none" on a server that was given none.
 	// Quarantined is known only when it is "ok".
 	Warehouse string `json:"warehouse"`
+	// Backfilling lists the kinds whose typed tables are still being filled after a schema change.
+	Backfilling []string `json:"backfilling,omitempty"`
 }
 
 // Quarantine is a group that is not being shipped, because its history cannot be trusted or stored.

@@ -37,8 +37,9 @@ type Plan struct {
 	tx    Transaction
 	group Key
 	// keys has each operation's key, after generation.
-	keys  []Key
-	bytes int
+	keys   []Key
+	bytes  int
+	schema Schema
 }
 
 // Prepare checks all that can be checked without the group's state. An add to a

@@ -20,6 +20,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/internal/pause"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
@@ -34,6 +35,9 @@ var ErrQuarantined = errors.New("groups are quarantined")
 
 // Options tunes a Replicator. The zero value is ready to use.
 type Options struct {
+	// Schema, if set, becomes the warehouse's next version, and gives it typed tables.
+	// Without it, the tables of the last version are kept up all the same.
+	Schema *schema.Schema
 	// NoMigrate waits for the warehouse's schema to be brought up to date, instead of doing it.
 	NoMigrate bool
 	// Logger defaults to slog.Default.
@@ -50,6 +54,8 @@ type Replicator struct {
 	waiters   waiters
 	// identity is nil until the warehouse is prepared, and again after a failure.
 	identity atomic.Pointer[outbox.Identity]
+	// schemaLogged is the last schema version that the log has named.
+	schemaLogged atomic.Int64
 	// sweeping admits one sweep at a time, and guards what follows.
 	sweeping         sync.Mutex
 	receiptCheckedAt time.Time
@@ -63,11 +69,13 @@ func New(f *front.Front, w *warehouse.Warehouse, options Options) *Replicator {
 	return &Replicator{outbox: f.Outbox(), warehouse: w, options: options, lane: newLane(), reported: map[ledger.Key]bool{}}
 }
 
-// Prepare migrates the warehouse and ties it to this front. Run and Drain do so
-// themselves; call it first to learn of [warehouse.ErrUnsuitable] at once.
+// Prepare migrates the warehouse, ties it to this front and applies the schema. Run does so
+// itself; call it first to learn of [warehouse.ErrUnsuitable] or [warehouse.ErrSchemaRefused] at once.
 func (r *Replicator) Prepare(ctx context.Context) error {
-	_, err := r.prepare(ctx)
-	return err
+	if _, err := r.prepare(ctx); err != nil {
+		return err
+	}
+	return r.applySchema(ctx)
 }
 
 func (r *Replicator) prepare(ctx context.Context) (outbox.Identity, error) {
@@ -94,15 +102,16 @@ func (r *Replicator) prepare(ctx context.Context) (outbox.Identity, error) {
 
 // Run replicates until ctx ends. It outlasts any outage of either side, and logs it.
 func (r *Replicator) Run(ctx context.Context) {
-	var fastLane sync.WaitGroup
-	defer fastLane.Wait()
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
 	defer r.outbox.Subscribe(r.lane.offer)()
-	fastLane.Go(func() { r.runLane(ctx) })
+	helpers.Go(func() { r.runLane(ctx) })
+	helpers.Go(func() { r.runSchema(ctx) })
 
 	// Datastore bills each query, so an idle sweep slows down, but stays within a second.
 	idle := pause.Backoff{Min: 25 * time.Millisecond, Max: 500 * time.Millisecond}
 	retry := pause.Backoff{Min: 100 * time.Millisecond, Max: 2 * time.Second}
-	outage := outageLog{log: r.options.Logger}
+	outage := outageLog{log: r.options.Logger, began: "replication is paused, and will catch up by itself", ended: "replication has resumed"}
 	for {
 		pass, err := r.sweep(ctx)
 		if ctx.Err() != nil {
@@ -168,17 +177,18 @@ func storeError(err error) error {
 
 // outageLog reports a run of failures when it starts, each minute, and when it ends.
 type outageLog struct {
-	log      *slog.Logger
-	loggedAt time.Time
+	log          *slog.Logger
+	began, ended string
+	loggedAt     time.Time
 }
 
 func (o *outageLog) note(err error) {
 	switch {
 	case err == nil && !o.loggedAt.IsZero():
-		o.log.Info("replication has resumed")
+		o.log.Info(o.ended)
 		o.loggedAt = time.Time{}
 	case err != nil && time.Since(o.loggedAt) > time.Minute:
-		o.log.Warn("replication is paused, and will catch up by itself", "error", err)
+		o.log.Warn(o.began, "error", err)
 		o.loggedAt = time.Now()
 	}
 }

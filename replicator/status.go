@@ -13,9 +13,9 @@ const warehousePatience = time.Second
 // Status reads the backlog from the front's outbox, so it works while the warehouse is down.
 func (r *Replicator) Status(ctx context.Context) (ledger.Status, error) {
 	// A loss is looked for before the backlog is read: by the time it no longer shows, the outbox does.
-	quarantined, lost, warehouseErr := r.warehouseStatus(ctx)
+	seen, lost, warehouseErr := r.warehouseStatus(ctx)
 	status, err := r.outbox.Backlog(ctx)
-	status.Warehouse, status.Quarantined = "ok", quarantined
+	status.Warehouse, status.Quarantined, status.Backfilling = "ok", seen.Quarantined, seen.Backfilling
 	if warehouseErr != nil {
 		status.Warehouse = "unavailable"
 	}
@@ -25,23 +25,25 @@ func (r *Replicator) Status(ctx context.Context) (ledger.Status, error) {
 	return status, err
 }
 
-func (r *Replicator) warehouseStatus(ctx context.Context) (quarantined []ledger.Quarantine, lost bool, err error) {
+func (r *Replicator) warehouseStatus(ctx context.Context) (status ledger.Status, lost bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, warehousePatience)
 	defer cancel()
 	identity, err := r.outbox.Identity(ctx)
 	if err != nil {
-		return nil, false, err
+		return status, false, err
 	}
 	saved, err := r.outbox.Receipt(ctx)
 	if err != nil {
-		return nil, false, err
+		return status, false, err
 	}
 	holdings, err := r.warehouse.Holdings(ctx, identity, saved, nil)
 	if err != nil {
-		return nil, false, err
+		return status, false, err
 	}
-	quarantined, err = r.warehouse.Quarantined(ctx)
-	return quarantined, !holdings.HasReceipt, err
+	if status.Quarantined, err = r.warehouse.Quarantined(ctx); err == nil {
+		status.Backfilling, err = r.warehouse.Backfilling(ctx)
+	}
+	return status, !holdings.HasReceipt, err
 }
 
 // CountRoots returns the warehouse's count of a root collection, which trails the front by the backlog.

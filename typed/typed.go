@@ -30,6 +30,9 @@ type Item[T any] struct {
 	Value T
 }
 
+// Keyed is a struct that wants to know its record's key, as generated ones do for their parent's.
+type Keyed interface{ SetKey(key ledger.Key) }
+
 // Decode turns a record into an item. In an interface, a number becomes a json.Number, never a float64.
 func Decode[T any](record ledger.Record) (Item[T], error) {
 	item := Item[T]{Record: record}
@@ -40,6 +43,9 @@ func Decode[T any](record ledger.Record) (Item[T], error) {
 	dec.UseNumber()
 	if err := dec.Decode(&item.Value); err != nil {
 		return item, fmt.Errorf("revision %d of %s does not fit %T: %w", record.Rev, record.Key, item.Value, err)
+	}
+	if keyed, ok := any(&item.Value).(Keyed); ok {
+		keyed.SetKey(record.Key)
 	}
 	return item, nil
 }
@@ -71,6 +77,34 @@ func All[T any](ctx context.Context, db DB, collection ledger.Collection, option
 func History[T any](ctx context.Context, db DB, key ledger.Key) iter.Seq2[Item[T], error] {
 	return pages[T]("", func(after ledger.Cursor) ([]ledger.Record, ledger.Cursor, error) {
 		page, err := db.History(ctx, key, ledger.HistoryOptions{After: after})
+		return page.Records, page.Next, err
+	})
+}
+
+// Finder is a ledger that can search by field, such as a *client.Client.
+type Finder interface {
+	Find(ctx context.Context, kind string, options ledger.FindOptions) (ledger.RecordPage, error)
+}
+
+// Find walks a kind's live records that match, in key order, and stops after an error.
+func Find[T any](ctx context.Context, db Finder, kind string, options ledger.FindOptions) iter.Seq2[Item[T], error] {
+	return pages[T](options.After, func(after ledger.Cursor) ([]ledger.Record, ledger.Cursor, error) {
+		options.After = after
+		page, err := db.Find(ctx, kind, options)
+		return page.Records, page.Next, err
+	})
+}
+
+// Exporter is a ledger that can list all its records: a *client.Client or a *front.Front.
+type Exporter interface {
+	Export(ctx context.Context, options ledger.ExportOptions) (ledger.RecordPage, error)
+}
+
+// Export walks every live record, and stops after an error.
+func Export[T any](ctx context.Context, db Exporter, options ledger.ExportOptions) iter.Seq2[Item[T], error] {
+	return pages[T](options.After, func(after ledger.Cursor) ([]ledger.Record, ledger.Cursor, error) {
+		options.After = after
+		page, err := db.Export(ctx, options)
 		return page.Records, page.Next, err
 	})
 }

@@ -13,7 +13,7 @@ import (
 // Holdings says, from one snapshot, which of these commits and whether this receipt's batch are here.
 func (w *Warehouse) Holdings(ctx context.Context, front outbox.Identity, saved outbox.Receipt, places []outbox.Place) (outbox.Holdings, error) {
 	return call(ctx, w, func() (h outbox.Holdings, err error) {
-		err = w.transact(ctx, front, sql.LevelRepeatableRead, func(tx *sql.Tx) error {
+		err = w.transactFor(ctx, front, sql.LevelRepeatableRead, func(tx *sql.Tx) error {
 			var batchID []byte
 			err := tx.QueryRowContext(ctx, `
 				SELECT $1::bigint = 0 OR EXISTS (SELECT FROM daifuku.batch_log WHERE position = $1 AND batch_id = $2),

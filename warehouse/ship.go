@@ -17,7 +17,7 @@ import (
 // chains holds each group's commits, in ascending order.
 type chains map[ledger.Key][]*ledger.Commit
 
-// Ship loads commits and moves their groups' cursors in one transaction, and
+// Ship loads commits, writes their typed rows and moves their groups' cursors in one transaction, and
 // returns where the cursors then stand. A cursor never passes a missing commit,
 // so shipping a batch twice changes nothing. A group whose commits contradict
 // the warehouse, or cannot be stored, is quarantined while the others go on.
@@ -34,11 +34,15 @@ func (w *Warehouse) Ship(ctx context.Context, front outbox.Identity, commits []*
 
 func (w *Warehouse) shipOrSplit(ctx context.Context, front outbox.Identity, batch chains, groups []ledger.Key, result outbox.Cursors) error {
 	var cursors map[ledger.Key]*cursor
-	err := w.transact(ctx, front, sql.LevelReadCommitted, func(tx *sql.Tx) (err error) {
+	err := w.transactFor(ctx, front, sql.LevelReadCommitted, func(tx *sql.Tx) error {
+		p, err := newProjector(ctx, tx)
+		if err != nil {
+			return err
+		}
 		if cursors, err = lockCursors(ctx, tx, groups); err != nil {
 			return err
 		}
-		return shipLocked(ctx, tx, batch, groups, cursors)
+		return shipLocked(ctx, tx, p, batch, groups, cursors)
 	})
 	switch {
 	case err == nil:
@@ -67,7 +71,7 @@ func isDataError(err error) bool {
 	return ok && slices.Contains([]string{"22", "23", "54"}, string(refusal.Code.Class()))
 }
 
-func shipLocked(ctx context.Context, tx *sql.Tx, batch chains, groups []ledger.Key, cursors map[ledger.Key]*cursor) error {
+func shipLocked(ctx context.Context, tx *sql.Tx, p *projector, batch chains, groups []ledger.Key, cursors map[ledger.Key]*cursor) error {
 	var repeated []outbox.Place
 	for _, group := range groups {
 		for _, c := range batch[group] {
@@ -95,6 +99,9 @@ func shipLocked(ctx context.Context, tx *sql.Tx, batch chains, groups []ledger.K
 	}
 	batchID := ledger.NewID()
 	if err := copyHistory(ctx, tx, batchID, accepted); err != nil {
+		return err
+	}
+	if err := p.projectCommits(ctx, accepted); err != nil {
 		return err
 	}
 	if err := saveCursors(ctx, tx, cursors); err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 // transact runs work in a transaction that a frozen process cannot hold open for long.
-func (w *Warehouse) transact(ctx context.Context, front outbox.Identity, isolation sql.IsolationLevel, work func(*sql.Tx) error) error {
+func (w *Warehouse) transact(ctx context.Context, isolation sql.IsolationLevel, work func(*sql.Tx) error) error {
 	tx, err := w.db.BeginTx(ctx, &sql.TxOptions{Isolation: isolation})
 	if err != nil {
 		return err
@@ -24,9 +24,6 @@ func (w *Warehouse) transact(ctx context.Context, front outbox.Identity, isolati
 	if err != nil {
 		return err
 	}
-	if err := checkIdentity(ctx, tx, front); err != nil {
-		return err
-	}
 	if err := work(tx); pq.As(err, pqerror.QueryCanceled) != nil && ctx.Err() == nil {
 		_ = tx.Rollback() // frees its connection, which may be the pool's last
 		return errors.Join(err, w.endFrozenBatches(ctx))
@@ -34,6 +31,16 @@ func (w *Warehouse) transact(ctx context.Context, front outbox.Identity, isolati
 		return err
 	}
 	return tx.Commit()
+}
+
+// transactFor is transact in a warehouse that must be this front's.
+func (w *Warehouse) transactFor(ctx context.Context, front outbox.Identity, isolation sql.IsolationLevel, work func(*sql.Tx) error) error {
+	return w.transact(ctx, isolation, func(tx *sql.Tx) error {
+		if err := checkIdentity(ctx, tx, front); err != nil {
+			return err
+		}
+		return work(tx)
+	})
 }
 
 // endFrozenBatches ends the batches of our role that are past their statement timeout. PostgreSQL

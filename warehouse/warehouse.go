@@ -13,6 +13,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/lib/pq"
@@ -20,6 +21,7 @@ import (
 
 const (
 	maxConnections   = 8
+	maxSearches      = 4
 	connectTimeout   = 5 * time.Second
 	statementTimeout = 20 * time.Second
 	// socketTimeout is longer than any statement may take, so it ends only a stalled connection.
@@ -36,7 +38,10 @@ type Warehouse struct {
 	name string
 	db   *sql.DB
 	// slowDB has no socket timeout, since a migration may be silent for long.
-	slowDB           *sql.DB
+	slowDB *sql.DB
+	// searchDB is apart, so that slow searches cannot keep batches from a connection.
+	searchDB         *sql.DB
+	schema           atomic.Pointer[recordedSchema]
 	sockets          *sockets
 	statementTimeout time.Duration
 }
@@ -63,6 +68,11 @@ func Open(dsn string) (*Warehouse, error) {
 	if w.slowDB, err = w.pool(config, 0); err != nil {
 		return nil, err
 	}
+	if w.searchDB, err = w.pool(config, socketTimeout); err != nil {
+		return nil, err
+	}
+	w.searchDB.SetMaxOpenConns(maxSearches)
+	w.searchDB.SetMaxIdleConns(maxSearches)
 	w.db.SetMaxOpenConns(maxConnections)
 	w.db.SetMaxIdleConns(maxConnections)
 	w.slowDB.SetMaxIdleConns(0) // closing its connection is what frees the migration lock
@@ -85,7 +95,7 @@ func (w *Warehouse) String() string { return w.name }
 func (w *Warehouse) Close() error {
 	w.sockets.closeAll()
 	// With the sockets gone, saying goodbye on them can only fail.
-	_, _ = w.db.Close(), w.slowDB.Close()
+	_, _, _ = w.db.Close(), w.slowDB.Close(), w.searchDB.Close()
 	return nil
 }
 

@@ -18,8 +18,12 @@ type devCommand struct {
 }
 
 func (c *devCommand) Run(ctx context.Context, g *globals) (err error) {
+	options, err := c.frontOptions()
+	if err != nil {
+		return err
+	}
 	// The store comes first: its lock also keeps a second dev away from the cluster.
-	f, err := front.Open(ctx, filepath.Join(c.Dir, "store"), c.frontOptions())
+	f, err := front.Open(ctx, filepath.Join(c.Dir, "store"), options)
 	if err != nil {
 		return err
 	}

@@ -3,62 +3,91 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
+	_ "time/tzdata" // for --timezone where the system has no zones
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/daifuku-ledger/daifuku/internal/cell"
 	"github.com/daifuku-ledger/daifuku/internal/importer"
 )
 
 type importCommand struct {
-	Files       []string `arg:"" name:"file" help:"CSV or JSON Lines; - for standard input."`
+	Files       []string `arg:"" name:"file" help:"CSV, TSV or JSON Lines; - for standard input."`
 	Key         string   `placeholder:"TEMPLATE" help:"Makes each row's key, such as 'Customer/{customer_id}'. Without it a line is {\"key\": …, \"doc\": …}."`
+	Schema      string   `placeholder:"FILE" help:"Type and check the rows by this schema, and not by the server's."`
+	DryRun      bool     `help:"Count what would be done and name the bad rows, but write nothing."`
+	Rejects     string   `placeholder:"FILE" help:"Where bad rows go. The default is NAME.rejects.jsonl, in the current directory."`
+	Ignore      []string `placeholder:"COLUMN" sep:"none" help:"Leave out this column."`
+	Encoding    string   `placeholder:"NAME" help:"Such as shift_jis or windows-1252, for files that are not UTF-8."`
+	DecimalMark string   `enum:",point,comma" default:"" placeholder:"MARK" help:"point or comma, if the file leaves it in doubt."`
+	DateOrder   string   `enum:",dmy,mdy" default:"" placeholder:"ORDER" help:"dmy or mdy, if the file leaves it in doubt."`
+	Timezone    string   `placeholder:"ZONE" help:"Such as Asia/Tokyo or UTC, for times that name none."`
 	originFlags `embed:""`
 }
 
-func (c *importCommand) Run(ctx context.Context, g *globals) (err error) {
-	im := new(importer.Importer)
+func (c *importCommand) importer() (im *importer.Importer, err error) {
+	im = &importer.Importer{DryRun: c.DryRun, Ignore: c.Ignore, Locale: cell.Locale{DecimalMark: c.DecimalMark, DateOrder: c.DateOrder}}
 	if c.Key != "" {
 		if im.Template, err = importer.ParseTemplate(c.Key); err != nil {
-			return usagef("--key: %w", err)
+			return nil, usagef("--key: %w", err)
 		}
 	}
-	size, err := totalSize(c.Files)
+	if c.Encoding != "" {
+		if im.Encoding, err = htmlindex.Get(c.Encoding); err != nil {
+			return nil, usagef("--encoding takes a name such as shift_jis, euc-jp, windows-1252 or utf-16le, not %q", c.Encoding)
+		}
+	}
+	if c.Timezone != "" {
+		if im.Locale.Zone, err = time.LoadLocation(c.Timezone); err != nil {
+			return nil, usagef("--timezone takes a name such as Asia/Tokyo or UTC, not %q", c.Timezone)
+		}
+	}
+	im.Schema, err = schemaFlag{c.Schema}.load()
+	return im, err
+}
+
+func (c *importCommand) Run(ctx context.Context, g *globals) error {
+	im, err := c.importer()
 	if err != nil {
 		return err
 	}
-	// A server that is not there is reported at once, but one that restarts midway is waited for.
-	probe, err := g.connect(briefly)
+	bad := &rejects{path: c.Rejects}
+	if name := filepath.Base(c.Files[0]); bad.path == "" && !c.DryRun {
+		bad.path = cmp.Or(strings.TrimLeft(strings.TrimSuffix(name, filepath.Ext(name)), "-"), "stdin") + ".rejects.jsonl"
+	}
+	size, err := totalSize(c.Files, bad.path)
 	if err != nil {
 		return err
 	}
-	if err := probe.Ready(ctx); err != nil {
-		return err
-	}
-	if im.DB, err = g.connect(time.Minute); err != nil {
+	db, served, err := g.connectForBulk(ctx)
+	if err != nil {
 		return err
 	}
 	bar := progressbar.NewOptions64(size, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("importing"),
 		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
 		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
-	im.Reject = func(fault error) {
+	im.DB, im.Schema = db, cmp.Or(im.Schema, served)
+	im.Reject = func(row importer.Rejection) error {
 		_ = bar.Clear()
-		fmt.Fprintln(os.Stderr, fault)
+		return bad.add(row)
 	}
 	for i := 0; i < len(c.Files) && err == nil; i++ {
 		err = c.importFile(ctx, im, c.Files[i], bar)
 	}
-	_ = bar.Finish()
-	summary := im.Summary()
-	if fmt.Println(summary); err == nil && summary.Rejected > 0 {
-		return fmt.Errorf("rows rejected: %d; mend them and import again, which skips the rows that are in", summary.Rejected)
+	if _ = bar.Finish(); c.DryRun {
+		fmt.Print("dry run, nothing written: ")
 	}
-	return err
+	fmt.Println(im.Summary())
+	return errors.Join(err, bad.finish())
 }
 
 func (c *importCommand) importFile(ctx context.Context, im *importer.Importer, name string, progress io.Writer) (err error) {
@@ -74,8 +103,9 @@ func (c *importCommand) importFile(ctx context.Context, im *importer.Importer, n
 	return im.Import(ctx, importer.File{Name: file.Name(), Content: io.TeeReader(file, progress)})
 }
 
-// totalSize finds a missing file before anything is written. It is -1 if a size is unknown.
-func totalSize(names []string) (total int64, _ error) {
+// totalSize finds a missing file, or one that the rejects would overwrite, before anything is written. It is -1 if a size is unknown.
+func totalSize(names []string, rejectsPath string) (total int64, _ error) {
+	rejectsInfo, _ := os.Stat(rejectsPath) // it need not exist
 	known := true
 	for _, name := range names {
 		if name == "-" {
@@ -85,6 +115,8 @@ func totalSize(names []string) (total int64, _ error) {
 		info, err := os.Stat(name)
 		if err != nil {
 			return 0, err
+		} else if os.SameFile(info, rejectsInfo) {
+			return 0, usagef("%s is both an input and the rejects file; give another --rejects", name)
 		}
 		total, known = total+info.Size(), known && info.Mode().IsRegular()
 	}

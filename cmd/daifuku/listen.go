@@ -16,6 +16,7 @@ import (
 
 // serverFlags are shared by serve and dev.
 type serverFlags struct {
+	schemaFlag     `embed:""`
 	Tokens         string        `placeholder:"FILE" help:"Serve only bearers of these tokens; see daifuku token."`
 	AllowAnonymous bool          `help:"Listen beyond loopback without tokens. Anyone who can connect can then write."`
 	AllowOrigin    []string      `placeholder:"ORIGIN" help:"Let pages from this origin call the API."`
@@ -51,8 +52,9 @@ func (f *serverFlags) Validate() error {
 	return nil
 }
 
-func (f *serverFlags) frontOptions() front.Options {
-	return front.Options{Memcached: f.Memcached, CacheBytes: int(f.CacheMB) << 20}
+func (f *serverFlags) frontOptions() (front.Options, error) {
+	s, err := f.load()
+	return front.Options{Schema: s, Memcached: f.Memcached, CacheBytes: int(f.CacheMB) << 20}, err
 }
 
 // endpoint is a socket that is ready to be served.

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 // globals are the flags that any command accepts.
@@ -29,7 +31,8 @@ type commandLine struct {
 	Dev       devCommand       `cmd:"" group:"Run" help:"Run everything on this machine, with a private PostgreSQL cluster."`
 	Serve     serveCommand     `cmd:"" group:"Run" help:"Serve the front and, with --warehouse, replicate."`
 	Replicate replicateCommand `cmd:"" group:"Run" help:"Ship commits from the store to the warehouse."`
-	Migrate   migrateCommand   `cmd:"" group:"Run" help:"Manage the warehouse's schema."`
+	Migrate   migrateCommand   `cmd:"" group:"Run" help:"Migrate the warehouse's own tables."`
+	Schema    schemaCommand    `cmd:"" group:"Run" help:"Check a schema, generate from it, apply it or infer one."`
 	NewToken  tokenCommand     `cmd:"" group:"Run" name:"token" help:"Make a token, and add its hash to a tokens file."`
 	Status    statusCommand    `cmd:"" group:"Run" help:"Show backlog, lag and quarantined groups."`
 
@@ -39,7 +42,9 @@ type commandLine struct {
 	Undo    undoCommand    `cmd:"" group:"Records" help:"Take back a record's last change."`
 	List    listCommand    `cmd:"" group:"Records" help:"Print a collection's live records, one a line."`
 	History historyCommand `cmd:"" group:"Records" help:"Print a key's revisions, oldest first, one a line."`
-	Import  importCommand  `cmd:"" group:"Records" help:"Load CSV or JSON Lines files."`
+	Find    findCommand    `cmd:"" group:"Records" help:"Print a kind's live records that match, one a line."`
+	Import  importCommand  `cmd:"" group:"Records" help:"Load CSV, TSV or JSON Lines files."`
+	Export  exportCommand  `cmd:"" group:"Records" help:"Print live records as JSON Lines or CSV."`
 }
 
 // usageError is a fault in the command line.
@@ -54,7 +59,11 @@ func main() {
 	if err == nil {
 		return
 	}
-	fmt.Fprintln(os.Stderr, "daifuku:", strings.ReplaceAll(err.Error(), "\n", "; "))
+	if faults, ok := errors.AsType[schema.Errors](err); ok {
+		fmt.Fprintln(os.Stderr, faults) // a line each, in the form that editors follow
+	} else {
+		fmt.Fprintln(os.Stderr, "daifuku:", strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
 	if _, usage := errors.AsType[usageError](err); usage {
 		os.Exit(2)
 	}

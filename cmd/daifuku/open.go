@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/client"
 	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
@@ -27,6 +29,18 @@ func (g *globals) openWarehouse() (*warehouse.Warehouse, error) {
 	return w, nil
 }
 
+// openCurrentWarehouse is for commands that do not migrate.
+func (g *globals) openCurrentWarehouse(ctx context.Context) (*warehouse.Warehouse, error) {
+	w, err := g.openWarehouse()
+	if err != nil {
+		return nil, err
+	}
+	if err := w.CheckVersion(ctx); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
 // briefly is how long a person at a terminal is kept waiting for a server that is not there.
 const briefly = 2 * time.Second
 
@@ -36,4 +50,23 @@ func (g *globals) connect(retryFor time.Duration) (*client.Client, error) {
 		return nil, usageError{err}
 	}
 	return c, nil
+}
+
+// connectForBulk reports at once a server that is not there, but waits for one that
+// restarts midway. It also returns the server's schema, or nil.
+func (g *globals) connectForBulk(ctx context.Context) (*client.Client, *schema.Schema, error) {
+	probe, err := g.connect(briefly)
+	if err != nil {
+		return nil, nil, err
+	}
+	source, err := probe.Schema(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	db, err := g.connect(time.Minute)
+	if err != nil || source == "" {
+		return db, nil, err
+	}
+	s, err := schema.Parse("the server's schema", source)
+	return db, s, err
 }

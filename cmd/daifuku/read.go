@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"strings"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -95,6 +96,29 @@ func (c *historyCommand) Run(ctx context.Context, g *globals) error {
 	return printRecords(typed.History[json.RawMessage](ctx, db, ledger.Key(c.Key)), 0)
 }
 
+type findCommand struct {
+	Kind  string   `arg:"" help:"Such as Order."`
+	Where []string `arg:"" optional:"" name:"field=value" help:"Such as status=open or address.city=Kyoto."`
+	Under string   `placeholder:"KEY" help:"Look only at and beneath this key."`
+	Limit uint     `placeholder:"N" help:"Stop after this many records."`
+}
+
+func (c *findCommand) Run(ctx context.Context, g *globals) error {
+	options := ledger.FindOptions{Under: ledger.Key(c.Under), Where: map[string]string{}}
+	for _, condition := range c.Where {
+		field, value, ok := strings.Cut(condition, "=")
+		if _, repeated := options.Where[field]; !ok || repeated {
+			return usagef("a condition is FIELD=VALUE, once for a field, not %q", condition)
+		}
+		options.Where[field] = value
+	}
+	db, err := g.connect(briefly)
+	if err != nil {
+		return err
+	}
+	return printRecords(typed.Find[json.RawMessage](ctx, db, c.Kind, options), c.Limit)
+}
+
 type statusCommand struct {
 	JSON bool `name:"json" help:"Print JSON."`
 }
@@ -126,6 +150,9 @@ func printStatus(status ledger.Status) {
 	}
 	fmt.Printf("backlog      %s%d commits\nlag          %s%.1f s\nwarehouse    %s\n",
 		floor, status.Backlog, floor, status.LagSeconds, status.Warehouse)
+	if len(status.Backfilling) > 0 {
+		fmt.Printf("backfilling  %s\n", strings.Join(status.Backfilling, ", "))
+	}
 	if status.Warehouse == "ok" {
 		fmt.Printf("quarantined  %d groups\n", len(status.Quarantined))
 	}

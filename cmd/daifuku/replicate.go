@@ -7,15 +7,19 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/replicator"
-	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
 type replicateCommand struct {
-	Once      bool `help:"Ship what has been committed so far, and exit."`
-	NoMigrate bool `help:"Do not migrate the warehouse."`
+	schemaFlag `embed:""`
+	Once       bool `help:"Ship what has been committed so far, finish any backfill, and exit."`
+	NoMigrate  bool `help:"Do not migrate the warehouse."`
 }
 
 func (c *replicateCommand) Run(ctx context.Context, g *globals) (err error) {
+	s, err := c.load()
+	if err != nil {
+		return err
+	}
 	w, err := g.openWarehouse()
 	if err != nil {
 		return err
@@ -26,12 +30,15 @@ func (c *replicateCommand) Run(ctx context.Context, g *globals) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	r := replicator.New(f, w, replicator.Options{NoMigrate: c.NoMigrate})
-	if c.Once {
-		return r.Drain(ctx)
-	}
-	if err := r.Prepare(ctx); errors.Is(err, warehouse.ErrUnsuitable) {
+	r := replicator.New(f, w, replicator.Options{Schema: s, NoMigrate: c.NoMigrate})
+	if err := r.Prepare(ctx); isRefusal(err) {
 		return err
+	}
+	if c.Once {
+		if err := r.Drain(ctx); err != nil {
+			return err
+		}
+		return r.Backfill(ctx)
 	}
 	slog.Info("replicating", "warehouse", w.String())
 	r.Run(ctx)

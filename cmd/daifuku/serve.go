@@ -9,6 +9,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
+	"github.com/daifuku-ledger/daifuku/internal/pause"
 	"github.com/daifuku-ledger/daifuku/replicator"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
@@ -20,8 +21,12 @@ const (
 	lastShipment   = 1500 * time.Millisecond
 )
 
-// firstContact is how long a start waits to learn whether the warehouse is the wrong one.
-const firstContact = 3 * time.Second
+const (
+	// firstContact is how long a start waits to learn whether the warehouse is the wrong one, or refuses the schema.
+	firstContact = 3 * time.Second
+	// firstBackfill lets a small ledger's typed tables be whole by the time that it serves.
+	firstBackfill = time.Second
+)
 
 type serveCommand struct {
 	serverFlags `embed:""`
@@ -30,6 +35,10 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
+	options, err := c.frontOptions()
+	if err != nil {
+		return err
+	}
 	var w *warehouse.Warehouse
 	if g.Warehouse != "" {
 		if w, err = g.openWarehouse(); err != nil {
@@ -42,7 +51,7 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
 		return err
 	}
 	defer e.Close()
-	f, err := g.openFront(ctx, c.frontOptions())
+	f, err := g.openFront(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -53,14 +62,20 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
 // serve runs until ctx ends. w may be nil.
 func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w *warehouse.Warehouse, ready func() error) error {
 	if w != nil {
-		r := replicator.New(f, w, replicator.Options{NoMigrate: c.NoMigrate})
+		r := replicator.New(f, w, replicator.Options{Schema: f.Schema(), NoMigrate: c.NoMigrate})
 		e.api.Warehouse = r
 		contact, cancel := context.WithTimeout(ctx, firstContact)
 		defer cancel()
-		if err := r.Prepare(contact); errors.Is(err, warehouse.ErrUnsuitable) {
+		switch err := r.Prepare(contact); {
+		case isRefusal(err):
 			return err
-		} else if err != nil && c.NoReplicate {
+		case err == nil:
+			brief, cancel := context.WithTimeout(ctx, firstBackfill)
+			_ = r.Backfill(brief) // a replicator does the rest, and reports any fault
+			cancel()
+		case c.NoReplicate:
 			slog.Warn("serving without the warehouse for now", "error", err)
+			go keepPreparing(ctx, r)
 		}
 		if !c.NoReplicate {
 			defer startReplicating(ctx, r)()
@@ -71,6 +86,23 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 	}
 	slog.Info("serving", "url", e.url)
 	return serveHTTP(ctx, e, f)
+}
+
+// isRefusal tells what waiting will not mend from an outage.
+func isRefusal(err error) bool {
+	return errors.Is(err, warehouse.ErrUnsuitable) || errors.Is(err, warehouse.ErrSchemaRefused)
+}
+
+// keepPreparing brings the schema to a warehouse that was away at the start, for a server that does not replicate.
+func keepPreparing(ctx context.Context, r *replicator.Replicator) {
+	for pause.For(ctx, firstContact) == nil {
+		if err := r.Prepare(ctx); isRefusal(err) {
+			slog.Error("the warehouse refuses this server", "error", err)
+			return
+		} else if err == nil {
+			return
+		}
+	}
 }
 
 // startReplicating goes on after ctx ends, until stop, since requests that are draining may wait for it.

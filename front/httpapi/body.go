@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/daifuku-ledger/daifuku/front/internal/xmlview"
 	"github.com/daifuku-ledger/daifuku/internal/canon"
+	"github.com/daifuku-ledger/daifuku/internal/xmlview"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 

@@ -25,11 +25,14 @@ type Warehouse interface {
 	// Await returns nil once SQL can see the commit.
 	Await(ctx context.Context, result ledger.Result) error
 	CountRoots(ctx context.Context, kind string) (int64, error)
+	// Find keeps to the keys and collections in within, unless that is nil.
+	Find(ctx context.Context, kind string, options ledger.FindOptions, within []string) (ledger.RecordPage, error)
 }
 
 // Options configures the API. The zero value serves anyone who calls it by a loopback name.
 type Options struct {
-	// Warehouse is optional. Without it, status and waits go by the front's outbox, and root collections have no count.
+	// Warehouse is optional. Without it, status and waits go by the front's outbox,
+	// root collections have no count, and searches fail.
 	Warehouse Warehouse
 	// Tokens, if not nil, are the only callers allowed.
 	Tokens Tokens
@@ -47,7 +50,7 @@ type api struct {
 	front   *front.Front
 	options Options
 	// The budgets of limits.go.
-	memory, uploads, bulkReads *semaphore.Weighted
+	memory, uploads, bulkReads, searches *semaphore.Weighted
 }
 
 // New returns the API's handler. Serve it directly: http.ServeMux would redirect some valid keys.
@@ -60,7 +63,7 @@ func New(f *front.Front, options Options) http.Handler {
 	return gzhttp.GzipHandler(&api{
 		front: f, options: options,
 		memory: semaphore.NewWeighted(maxMemory), uploads: semaphore.NewWeighted(maxUploadBytes),
-		bulkReads: semaphore.NewWeighted(maxBulkReads),
+		bulkReads: semaphore.NewWeighted(maxBulkReads), searches: semaphore.NewWeighted(maxSearches),
 	})
 }
 
@@ -144,7 +147,7 @@ func (c *call) route() (_ *route, err error) {
 		if c.key, err = httpwire.UnescapePath(rest); err != nil {
 			return nil, err
 		}
-		if r.target == nothing || (r.target == aCollection) == c.key.IsCollection() {
+		if r.target == nothing || (r.target != aRecord) == c.key.IsCollection() {
 			return r, nil
 		}
 		wrongTarget = r
@@ -164,6 +167,12 @@ func (c *call) checkTarget(r *route) (err error) {
 	switch r.target {
 	case nothing:
 		return nil
+	case aKind:
+		// Its handler keeps to the token's prefixes.
+		if c.key == "" || strings.Contains(string(c.key), "/") {
+			return ledger.ErrInvalid.Errorf("a search takes one kind, as in /v1/find/Order?under=Customer/c1")
+		}
+		return ledger.Collection(c.key).Validate()
 	case aRecord:
 		err = c.key.Validate()
 	case aCollection:

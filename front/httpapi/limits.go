@@ -28,6 +28,8 @@ const (
 	bodyCopies = 4
 	// maxBulkReads bounds the pages and trees being read, whose size is not known until they are.
 	maxBulkReads = 8
+	// maxSearches is a budget of its own, so that a slow warehouse cannot hold up reads of the front.
+	maxSearches = 4
 	// turnWait is how long an upload or a bulk read waits for room.
 	turnWait = 5 * time.Second
 )
@@ -87,13 +89,17 @@ func (c *call) await(budget *semaphore.Weighted, n int64) error {
 	return nil
 }
 
-// bulkRead gives up its place before it sends, so that a slow reader holds only its bytes.
 func bulkRead[T any](c *call, root string, read func(context.Context) (T, error)) error {
-	if err := c.await(c.bulkReads, 1); err != nil {
+	return budgetedRead(c, c.bulkReads, root, read)
+}
+
+// budgetedRead gives up its place before it sends, so that a slow reader holds only its bytes.
+func budgetedRead[T any](c *call, budget *semaphore.Weighted, root string, read func(context.Context) (T, error)) error {
+	if err := c.await(budget, 1); err != nil {
 		return err
 	}
 	out, err := func() (encoded, error) {
-		defer c.bulkReads.Release(1)
+		defer budget.Release(1)
 		value, err := read(c.r.Context())
 		if err != nil {
 			return encoded{}, err

@@ -34,3 +34,7 @@ func (n noWarehouse) Await(ctx context.Context, result ledger.Result) error {
 func (noWarehouse) CountRoots(context.Context, string) (int64, error) {
 	return 0, errors.ErrUnsupported
 }
+
+func (noWarehouse) Find(context.Context, string, ledger.FindOptions, []string) (ledger.RecordPage, error) {
+	return ledger.RecordPage{}, ledger.ErrUnavailable.Errorf("searches are answered by the warehouse, and this server was started without --warehouse")
+}

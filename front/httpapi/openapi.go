@@ -61,6 +61,9 @@ var description = sync.OnceValues(func() ([]byte, error) {
 		if r.target == nothing {
 			add(r.path, r, r.describe("", nil))
 			continue
+		} else if r.target == aKind {
+			add(r.path+"{kind}", r, r.describe("", keySegments[:1]))
+			continue
 		}
 		for depth, name := range depthNames {
 			segments := keySegments[:2*depth+2]

@@ -16,6 +16,9 @@ type query struct {
 	get         ledger.GetOptions
 	list        ledger.ListOptions
 	force, wait bool
+	under       ledger.Key
+	kind        string
+	where       map[string]string
 }
 
 func parseQuery(raw string, accepted []string) (q query, _ error) {
@@ -24,13 +27,20 @@ func parseQuery(raw string, accepted []string) (q query, _ error) {
 		return q, ledger.ErrInvalid.Errorf("the query string is malformed: %v", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
+		field, isCondition := strings.CutPrefix(name, "where.")
 		switch {
+		case len(values[name]) > 1:
+			return q, ledger.ErrInvalid.Errorf("the query parameter %.80s is given twice", name)
+		case isCondition && slices.Contains(accepted, "where"):
+			if q.where == nil {
+				q.where = map[string]string{}
+			}
+			q.where[field] = values.Get(name)
+			continue
 		case !slices.Contains(accepted, name) && len(accepted) == 0:
 			return q, ledger.ErrInvalid.Errorf("unknown query parameter %.40q; this request takes none", name)
 		case !slices.Contains(accepted, name):
 			return q, ledger.ErrInvalid.Errorf("unknown query parameter %.40q; this request takes %s", name, strings.Join(accepted, ", "))
-		case len(values[name]) > 1:
-			return q, ledger.ErrInvalid.Errorf("the query parameter %s is given twice", name)
 		}
 		if want := q.set(name, values.Get(name)); want != "" {
 			return q, ledger.ErrInvalid.Errorf("the query parameter %s must be %s, not %.40q", name, want, values.Get(name))
@@ -65,6 +75,12 @@ func (q *query) set(name, text string) (want string) {
 		q.list.FromSeq, ok, want = int64(number), notNumber == nil && number >= 1, "a seq, from 1"
 	case "order":
 		q.list.Descending, ok, want = text == "desc", text == "desc" || text == "asc", "asc or desc"
+	case "under":
+		q.under, ok = ledger.Key(text), true
+	case "of_kind":
+		q.kind, ok = text, true
+	case "where":
+		want = "written as where.FIELD=VALUE"
 	case "force":
 		q.force, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	case "wait":

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/daifuku-ledger/daifuku/front/internal/xmlview"
+	"github.com/daifuku-ledger/daifuku/internal/xmlview"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -24,7 +24,7 @@ var statusOf = map[ledger.Code]int{
 	ledger.ErrUnauthenticated: 401, ledger.ErrForbidden: 403,
 	ledger.ErrNotFound: 404, ledger.ErrDeleted: 410, ledger.ErrErased: 410,
 	ledger.ErrExists: 409, ledger.ErrGuardFailed: 409, ledger.ErrIdempotencyMismatch: 409,
-	ledger.ErrRevisionMismatch: 412, ledger.ErrRevisionRequired: 428, ledger.ErrTooLarge: 413,
+	ledger.ErrRevisionMismatch: 412, ledger.ErrRevisionRequired: 428, ledger.ErrTooLarge: 413, ledger.ErrSchemaViolation: 422,
 	ledger.ErrUnavailable: 503, ledger.ErrOutcomeUnknown: 503,
 }
 

@@ -13,6 +13,7 @@ const (
 	nothing target = iota
 	aRecord
 	aCollection
+	aKind
 )
 
 // route is a row of the one table behind both the router and /openapi.json.
@@ -76,7 +77,7 @@ func init() {
 		},
 		{
 			method: http.MethodGet, path: "/v1/history/", target: aRecord, handle: (*call).history, parameters: []string{"limit", "after"},
-			id: "history", summary: "Read a key's revisions, oldest first", reply: "History", statuses: []int{200},
+			id: "history", summary: "Read a key's revisions, oldest first", reply: "Records", statuses: []int{200},
 		},
 		{
 			method: http.MethodPost, path: "/v1/undo/", target: aRecord, handle: (*call).undo, parameters: wait,
@@ -87,6 +88,18 @@ func init() {
 			method: http.MethodPost, path: "/v1/transactions", handle: (*call).transact, parameters: wait,
 			id: "transact", summary: "Run operations on one entity group, all or nothing",
 			headers: write, body: "Transaction", reply: "Result", statuses: []int{200, 202},
+		},
+		{
+			method: http.MethodGet, path: "/v1/find/", target: aKind, handle: (*call).find, parameters: []string{"where", "under", "limit", "after"},
+			id: "find", summary: "Search a kind's live records by field, in the warehouse", reply: "Records", statuses: []int{200},
+		},
+		{
+			method: http.MethodGet, path: "/v1/export", handle: (*call).export, parameters: []string{"under", "of_kind", "after"},
+			id: "export", summary: "Read every live record, page by page", reply: "Records", statuses: []int{200},
+		},
+		{
+			method: http.MethodGet, path: "/v1/schema", handle: (*call).schema,
+			id: "schema", summary: "Read the schema that this server enforces", reply: "Schema", statuses: []int{200},
 		},
 		{
 			method: http.MethodGet, path: "/v1/status", handle: (*call).status,

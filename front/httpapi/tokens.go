@@ -105,8 +105,5 @@ func (t *Token) validate() error {
 
 // reaches matches whole segments: Customer/c1 does not reach Customer/c10.
 func (t *Token) reaches(path ledger.Key) bool {
-	return t.Prefixes == nil || slices.ContainsFunc(t.Prefixes, func(prefix string) bool {
-		rest, ok := strings.CutPrefix(string(path), prefix)
-		return ok && (rest == "" || rest[0] == '/')
-	})
+	return t.Prefixes == nil || slices.ContainsFunc(t.Prefixes, func(prefix string) bool { return path.Within(ledger.Key(prefix)) })
 }

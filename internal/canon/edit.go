@@ -24,6 +24,15 @@ func IsObject(value []byte) bool { return len(value) > 0 && value[0] == '{' }
 // IsArray reports whether a canonical value is an array.
 func IsArray(value []byte) bool { return len(value) > 0 && value[0] == '[' }
 
+// IsString reports whether a canonical value is a string.
+func IsString(value []byte) bool { return len(value) > 0 && value[0] == '"' }
+
+// Quote returns valid UTF-8 as a canonical string.
+func Quote(text string) []byte {
+	quoted, _ := jsontext.AppendQuote(nil, text)
+	return quoted
+}
+
 // Items splits an array into its items, or an object into names and values in turn.
 func Items(value []byte) [][]byte {
 	dec := newDecoder(value)

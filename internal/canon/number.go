@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/big"
+	"regexp"
 	"strconv"
 )
 
@@ -60,6 +61,31 @@ func appendZeros(dst []byte, n int64) []byte {
 // IsNumber reports whether a canonical value is a number.
 func IsNumber(value []byte) bool {
 	return len(value) > 0 && (value[0] == '-' || '0' <= value[0] && value[0] <= '9')
+}
+
+// NumberPattern matches a number that is written as a string.
+const NumberPattern = `^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?$`
+
+var numberText = regexp.MustCompile(NumberPattern)
+
+// NumberIn returns the canonical number that a canonical value is, or that it holds as a string.
+func NumberIn(value []byte) (number []byte, ok bool) {
+	if !IsString(value) {
+		return value, IsNumber(value)
+	}
+	text := value[1 : len(value)-1]
+	if len(text) > 2*MaxDigits || !numberText.Match(text) {
+		return nil, false
+	}
+	number, err := appendNumber(nil, text)
+	return number, err == nil
+}
+
+// Int returns a canonical number that is whole and fits 64 bits, such as 42 or 42.0.
+func Int(number []byte) (_ int64, ok bool) {
+	whole, fraction, _ := bytes.Cut(number, []byte("."))
+	n, err := strconv.ParseInt(string(whole), 10, 64)
+	return n, err == nil && len(bytes.Trim(fraction, "0")) == 0
 }
 
 // Add sums two canonical numbers exactly, keeping the larger scale as numeric does.

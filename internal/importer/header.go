@@ -8,7 +8,12 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/daifuku-ledger/daifuku/internal/sheet"
 )
 
 // maxTitleRows is how many rows may stand above the header.
@@ -37,6 +42,10 @@ func (d dialect) reader(in io.Reader) *csv.Reader {
 
 // findHeader tries each separator, and takes the one that gives the header most columns.
 func findHeader(head []byte, template *Template) (best header, _ error) {
+	keyFields := []string{sheet.KeyColumn}
+	if template != nil {
+		keyFields = template.fields
+	}
 	for _, separator := range ",;\t|" {
 		r := dialect{separator, separator != '\t'}.reader(bytes.NewReader(head)) // trimming would swallow a tab
 		for range maxTitleRows + 1 {
@@ -44,7 +53,7 @@ func findHeader(head []byte, template *Template) (best header, _ error) {
 			if errors.Is(err, io.EOF) {
 				break
 			}
-			if columns := findColumns(cells, template.fields); err == nil && columns != nil {
+			if columns := findColumns(cells, keyFields); err == nil && columns != nil {
 				if line, _ := r.FieldPos(0); len(cells) > len(best.names) {
 					best = header{dialect{separator, isSpaced(head, line, separator)}, line, trimAll(cells), columns}
 				}
@@ -52,8 +61,13 @@ func findHeader(head []byte, template *Template) (best header, _ error) {
 			}
 		}
 	}
-	if best.names == nil {
-		first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	switch {
+	case best.names == nil && template == nil:
+		return best, errors.New("a CSV file needs --key, such as --key 'Customer/{customer_id}', or a column of keys called " + sheet.KeyColumn)
+	case best.names == nil && !utf8.Valid(first):
+		return best, fmt.Errorf("the first line %w", errNotUTF8)
+	case best.names == nil:
 		return best, fmt.Errorf("no header row has the column %s that --key names; the first line is %.120q",
 			strings.Join(template.fields, " and "), bytes.TrimSpace(first))
 	}
@@ -76,7 +90,7 @@ func (h header) check() error {
 			return fmt.Errorf("the header at line %d has two columns called %q", h.line, name)
 		}
 		if !utf8.ValidString(name) {
-			return fmt.Errorf("the header at line %d is not UTF-8; save the file as UTF-8", h.line)
+			return fmt.Errorf("the header at line %d %w", h.line, errNotUTF8)
 		}
 		seen[name] = true
 	}
@@ -85,14 +99,11 @@ func (h header) check() error {
 
 // findColumns returns nil unless every field has a column. An exact name beats one that differs in case or spacing.
 func findColumns(cells, fields []string) map[string]int {
-	loosely := strings.NewReplacer(" ", "", "_", "", "-", "")
 	columns := map[string]int{}
 	for _, field := range fields {
 		i := slices.Index(cells, field)
-		if i < 0 {
-			i = slices.IndexFunc(cells, func(cell string) bool {
-				return strings.EqualFold(loosely.Replace(strings.TrimSpace(cell)), loosely.Replace(field))
-			})
+		if i < 0 && field != sheet.KeyColumn {
+			i = slices.IndexFunc(cells, func(cell string) bool { return loosely(cell) == loosely(field) })
 		}
 		if i < 0 {
 			return nil
@@ -100,6 +111,16 @@ func findColumns(cells, fields []string) map[string]int {
 		columns[field] = i
 	}
 	return columns
+}
+
+// loosely is a name without its case, width, spacing and punctuation between words.
+func loosely(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune("_-.", r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(name))
 }
 
 func trimAll(cells []string) []string {

@@ -31,7 +31,10 @@ func newSite(t *testing.T) site {
 // load returns what a user is told: each rejection, any error, and the summary.
 func (s site) load(name, key string, content io.Reader) string {
 	var said []string
-	im := &importer.Importer{DB: s.Front, Reject: func(err error) { said = append(said, err.Error()) }}
+	im := &importer.Importer{DB: s.Front, Schema: s.Schema(), Reject: func(bad importer.Rejection) error {
+		said = append(said, bad.String())
+		return nil
+	}}
 	if key != "" {
 		var err error
 		im.Template, err = importer.ParseTemplate(key)

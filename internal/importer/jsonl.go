@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"github.com/daifuku-ledger/daifuku/internal/canon"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-func readJSONLines(in io.Reader, template *Template) rows {
+func (im *Importer) readJSONLines(in io.Reader) rows {
 	return func(yield func(row, error) bool) {
 		lines := bufio.NewScanner(in)
 		lines.Buffer(nil, maxRowBytes)
@@ -20,8 +21,8 @@ func readJSONLines(in io.Reader, template *Template) rows {
 			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 				continue
 			}
-			r := row{place: place{line: line}}
-			if r.key, r.doc, r.fault = parseLine(lines.Bytes(), template); !yield(r, nil) {
+			r := row{place: place{line: line}, text: lines.Text()}
+			if r.key, r.doc, r.fault = im.parseLine(lines.Bytes()); !yield(r, nil) {
 				return
 			}
 		}
@@ -33,9 +34,11 @@ func readJSONLines(in io.Reader, template *Template) rows {
 	}
 }
 
-func parseLine(line []byte, template *Template) (key ledger.Key, doc []byte, err error) {
-	if template != nil {
-		return parseBareDoc(line, template)
+func (im *Importer) parseLine(line []byte) (key ledger.Key, doc []byte, err error) {
+	if !utf8.Valid(line) {
+		return "", nil, fmt.Errorf("the line %w", errNotUTF8)
+	} else if im.Template != nil {
+		return im.parseBareDoc(line)
 	}
 	fields, err := canon.Split(line)
 	if err != nil {
@@ -52,14 +55,14 @@ func parseLine(line []byte, template *Template) (key ledger.Key, doc []byte, err
 	return key, doc, err
 }
 
-// parseBareDoc moves the template's fields from the document to the key.
-func parseBareDoc(line []byte, template *Template) (ledger.Key, []byte, error) {
+// parseBareDoc moves the template's fields from the document to the key. One that the schema has stays as well.
+func (im *Importer) parseBareDoc(line []byte) (ledger.Key, []byte, error) {
 	doc, err := ledger.Canonical(line)
 	if err != nil {
 		return "", nil, err
 	}
 	fields := canon.Members(doc)
-	key, err := template.key(func(field string) string {
+	key, err := im.Template.key(func(field string) string {
 		if value := fields[field]; canon.IsNumber(value) {
 			return string(value)
 		} else if bytes.HasPrefix(value, []byte(`"`)) {
@@ -67,7 +70,12 @@ func parseBareDoc(line []byte, template *Template) (ledger.Key, []byte, error) {
 		}
 		return ""
 	})
-	for _, field := range template.fields {
+	for _, field := range im.Template.fields {
+		if im.Schema == nil || im.Schema.Kind(key.Kind()) == nil || im.Schema.Kind(key.Kind()).Lookup(field) == nil {
+			delete(fields, field)
+		}
+	}
+	for _, field := range im.Ignore {
 		delete(fields, field)
 	}
 	return key, fields.Bytes(), err

@@ -3,6 +3,7 @@ package importer
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -26,6 +28,8 @@ const (
 // row is a record to write or, if fault is set, a line that gives none.
 type row struct {
 	place
+	// text is the row as the file has it.
+	text  string
 	key   ledger.Key
 	doc   []byte
 	fault error
@@ -41,8 +45,11 @@ func (p place) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }
 // rows yields a file's rows. An error ends the file.
 type rows = iter.Seq2[row, error]
 
-func readRows(file File, template *Template) rows {
-	buffered := bufio.NewReaderSize(transform.NewReader(file.Content, unicode.BOMOverride(transform.Nop)), headBytes)
+var errNotUTF8 = errors.New("is not UTF-8; save the file as UTF-8, or name its encoding, such as --encoding shift_jis or windows-1252")
+
+func (im *Importer) readRows(file File) rows {
+	decoder := unicode.BOMOverride(cmp.Or(im.Encoding, encoding.Nop).NewDecoder())
+	buffered := bufio.NewReaderSize(transform.NewReader(file.Content, decoder), headBytes)
 	head, err := buffered.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return failed(err)
@@ -57,17 +64,14 @@ func readRows(file File, template *Template) rows {
 	case len(text) == 0 && len(head) < headBytes:
 		return failed(errors.New("the file is empty"))
 	case bytes.IndexByte(head[:min(len(head), 8)], 0) >= 0:
-		return failed(errors.New("this is not UTF-8 text; save it as CSV or JSON Lines, in UTF-8"))
+		return failed(errors.New("this is not UTF-8 text; save it as CSV or JSON Lines, in UTF-8, or name its --encoding"))
 	case extension == ".csv" || extension == ".tsv":
 	case bytes.HasPrefix(text, []byte("[")):
 		return failed(errors.New("this is a JSON array; import reads one object a line, as `jq -c '.[]'` writes"))
 	case bytes.HasPrefix(text, []byte("{")) || extension == ".jsonl" || extension == ".ndjson":
-		return readJSONLines(in, template)
+		return im.readJSONLines(in)
 	}
-	if template == nil {
-		return failed(errors.New("a CSV file needs --key, such as --key 'Customer/{customer_id}'"))
-	}
-	return readCSV(in, head, template)
+	return im.readCSV(in, head)
 }
 
 func failed(err error) rows {

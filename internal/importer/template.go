@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -28,6 +29,16 @@ func ParseTemplate(text string) (*Template, error) {
 		return nil, errors.New("a key template is kind/id pairs with a field's name in braces, such as Customer/{customer_id}")
 	}
 	return t, nil
+}
+
+// hasFixedKinds reports whether only ids come from the row.
+func (t *Template) hasFixedKinds() bool {
+	for pair := range slices.Chunk(strings.Split(placeholder.ReplaceAllString(t.text, "{"), "/"), 2) {
+		if strings.Contains(pair[0], "{") {
+			return false
+		}
+	}
+	return true
 }
 
 // key fills the template in.

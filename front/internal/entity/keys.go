@@ -64,6 +64,11 @@ func RevisionKey(key ledger.Key, rev int64) store.Key { return inGroup(Revision,
 // CounterKey holds a child collection's counter.
 func CounterKey(c ledger.Collection) store.Key { return inGroup(Counter, ledger.Key(c), "") }
 
+// CountedCollection is the inverse of CounterKey.
+func CountedCollection(counter store.Key) ledger.Collection {
+	return ledger.Collection(counter.Group + counter.Name[:len(counter.Name)-1])
+}
+
 // SlotKey holds the id that has a seq.
 func SlotKey(c ledger.Collection, seq int64) store.Key {
 	return inGroup(Slot, ledger.Key(c), number(seq))

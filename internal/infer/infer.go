@@ -1,0 +1,183 @@
+// Package infer drafts a schema from records. The draft accepts every record that it was made from, or says which it cannot.
+package infer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/daifuku-ledger/daifuku/internal/sqlname"
+	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
+)
+
+// Survey sums up records. The zero value is ready to use.
+type Survey struct {
+	// places maps the kinds in a key, such as Customer/Order, to the documents there.
+	places map[string]*shape
+}
+
+// Add takes a record's key and canonical document.
+func (s *Survey) Add(key ledger.Key, doc []byte) {
+	if s.places == nil {
+		s.places = map[string]*shape{}
+	}
+	place := kindsIn(key)
+	if s.places[place] == nil {
+		s.places[place] = new(shape)
+	}
+	s.places[place].addMembers(doc, 0, schema.MaxFields)
+}
+
+// draft is a schema in the making.
+type draft struct {
+	schema schema.Schema
+	// kinds maps a place to its kind, and placed a kind's name to its place.
+	kinds   map[string]*schema.Kind
+	placed  map[string]string
+	caveats []string
+}
+
+// Draft returns a schema's source, and what it leaves out.
+func (s *Survey) Draft() (source string, caveats []string, _ error) {
+	if len(s.places) == 0 {
+		return "", nil, errors.New("the warehouse holds no live record to infer from")
+	}
+	d := &draft{kinds: map[string]*schema.Kind{}, placed: map[string]string{}}
+	// A kind has one place, so the one with most records is served first.
+	for _, place := range slices.SortedFunc(maps.Keys(s.places), func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.places[b].objects, s.places[a].objects), cmp.Compare(a, b))
+	}) {
+		if why := d.place(place); why != "" {
+			d.caveats = append(d.caveats, fmt.Sprintf("%d records with keys of the kinds %s are left out: %s", s.places[place].objects, place, why))
+		}
+	}
+	tables := sqlNames{}
+	for _, place := range slices.Sorted(maps.Keys(d.kinds)) {
+		k := d.kinds[place]
+		if k.Parent == nil {
+			d.schema.Roots = append(d.schema.Roots, k)
+		} else {
+			k.Parent.Children = append(k.Parent.Children, k)
+		}
+		if seen := s.places[place]; seen != nil {
+			if seen.unruly {
+				d.caveats = append(d.caveats, fmt.Sprintf("%s has more than %d fields, and the rest are left out", k.Name, schema.MaxFields))
+			}
+			room := schema.MaxFields
+			k.Fields = d.fields(seen, len(k.Path()), &room)
+		}
+		tables.table("", &k.Declaration, k.Fields)
+	}
+	source = "# A draft from the live records. ! marks what every one of them has; add bounds, enums and indexes by hand.\n\n" + d.schema.String()
+	_, err := schema.Parse("the draft", source)
+	return source, d.caveats, err
+}
+
+// place declares each kind on the way to a place, or says why it cannot.
+func (d *draft) place(place string) (why string) {
+	names := strings.Split(place, "/")
+	if len(names) >= schema.MaxDepth || len(d.kinds)+len(names) > schema.MaxKinds {
+		return "the schema would pass its limits"
+	}
+	for i, name := range names {
+		if other, ok := d.placed[name]; ok && other != strings.Join(names[:i+1], "/") || slices.Contains(names[:i], name) {
+			return fmt.Sprintf("a kind has one place, and %s is at %s", name, cmp.Or(other, "two in these keys"))
+		}
+	}
+	for i, name := range names {
+		if path := strings.Join(names[:i+1], "/"); d.kinds[path] == nil {
+			d.kinds[path] = &schema.Kind{Declaration: schema.Declaration{Name: name}, Parent: d.kinds[strings.Join(names[:i], "/")]}
+			d.placed[name] = path
+		}
+	}
+	return ""
+}
+
+// fields takes what it makes out of room.
+func (d *draft) fields(object *shape, depth int, room *int) (fields []*schema.Field) {
+	*room -= len(object.members)
+	for _, name := range slices.Sorted(maps.Keys(object.members)) {
+		s := object.members[name]
+		f := &schema.Field{Declaration: schema.Declaration{Name: name}, Required: s.values == object.objects}
+		if s.lists > 0 && s.lists == s.values && !s.unruly {
+			f.List, s = true, s.items
+		}
+		switch {
+		case s.values == 0:
+			f.Type, f.Comment = schema.JSON, "no value was seen"
+		case s.unruly || s.lists > 0 || f.List && s.nulls > 0:
+			f.Type = schema.JSON
+		case s.objects == s.values && len(s.members) > 0 && len(s.members) <= *room && depth+2 <= schema.MaxDepth:
+			f.Type, f.Fields = schema.Object, d.fields(s, depth+1, room)
+		case s.objects > 0:
+			f.Type = schema.JSON
+		default:
+			d.plainType(f, s)
+		}
+		fields = append(fields, f)
+	}
+	return fields
+}
+
+func (d *draft) plainType(f *schema.Field, s *shape) {
+	i := slices.IndexFunc(plain, s.fits)
+	switch allText := s.strings == s.values; {
+	case i < 0:
+		f.Type, f.Comment = schema.JSON, "the values are of several types"
+	case allText && s.fits(schema.Int):
+		// Postcodes and telephone numbers look the same.
+		f.Type, f.Comment = schema.String, "all digits so far; make it an int if it is a quantity"
+	case allText && d.kinds[s.refShape] != nil:
+		f.Type, f.Ref = schema.Ref, d.kinds[s.refShape]
+	default:
+		f.Type = plain[i]
+	}
+}
+
+// sqlNames adds "as" wherever schema check would refuse a name.
+type sqlNames map[string]bool
+
+func (tables sqlNames) table(prefix string, d *schema.Declaration, fields []*schema.Field) {
+	// Each level leaves room for the next, and for _history.
+	name := pick(d, prefix, (sqlname.MaxBytes-len(sqlname.History)-len(prefix))*2/3, func(name string) bool {
+		return !tables[name] && !tables[name+sqlname.History]
+	})
+	tables[name], tables[name+sqlname.History] = true, true
+	tables.columns(name, "", sqlNames{}, fields)
+}
+
+func (tables sqlNames) columns(table, prefix string, taken sqlNames, fields []*schema.Field) {
+	for _, f := range fields {
+		switch {
+		case f.List:
+			tables.table(table+"__"+prefix, &f.Declaration, f.Fields)
+		case f.Type == schema.Object:
+			room := (sqlname.MaxBytes - len(sqlname.History) - len(table) - len(prefix)) / 2
+			tables.columns(table, pick(&f.Declaration, prefix, room, func(string) bool { return true })+"_", taken, f.Fields)
+		default:
+			taken[pick(&f.Declaration, prefix, sqlname.MaxBytes-len(prefix), func(name string) bool {
+				return !taken[name] && sqlname.Fault(name, true) == ""
+			})] = true
+		}
+	}
+}
+
+// pick returns prefix and d's name in SQL, which it shortens to room and numbers until it is free.
+func pick(d *schema.Declaration, prefix string, room int, free func(string) bool) string {
+	name := sqlname.Snake(d.Name)
+	stem := cmp.Or(strings.TrimLeft(name, "_"), "field")
+	for n := 1; name == "" || name[0] == '_' || len(name) > max(room, 4) || !free(prefix+name); n++ {
+		number := strconv.Itoa(n)
+		name = strings.ToValidUTF8(stem[:min(len(stem), max(room-len(number)-1, 0))], "") + "_" + number
+		name = strings.TrimLeft(name, "_")
+		if d.As = name; len(prefix+name) > sqlname.MaxBytes || n > schema.MaxFields {
+			break // parsing the draft names the place
+		}
+	}
+	return prefix + name
+}

@@ -1,0 +1,69 @@
+package replicator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/daifuku-ledger/daifuku/internal/pause"
+)
+
+const (
+	// schemaInterval is how soon a replicator notices a backfill, or a warehouse that has lost its schema.
+	schemaInterval = time.Second
+	// schemaRetry is the pause after a change that was refused or had to wait. Each try holds batches up for a moment.
+	schemaRetry = 3 * time.Second
+)
+
+// applySchema gives the warehouse the schema of Options, unless it has it or a later one.
+func (r *Replicator) applySchema(ctx context.Context) error {
+	if r.options.Schema == nil {
+		return nil
+	}
+	v, err := r.warehouse.ApplySchema(ctx, r.options.Schema, false)
+	switch {
+	case err != nil || r.schemaLogged.Swap(int64(v.Latest)) == int64(v.Latest):
+	case v.Number < v.Latest:
+		r.options.Logger.Warn("this schema has been replaced, and the typed tables keep the later one", "version", v.Number, "latest", v.Latest)
+	default:
+		r.options.Logger.Info("the typed tables follow the schema", "version", v.Number, "changes", len(v.Changes))
+	}
+	return err
+}
+
+// Backfill applies the schema, and fills and indexes the typed tables, until nothing is left
+// for this process to do. Run does so by itself; call this beside [Replicator.Drain].
+func (r *Replicator) Backfill(ctx context.Context) error {
+	if _, err := r.prepare(ctx); err != nil {
+		return err
+	}
+	return r.backfill(ctx)
+}
+
+// backfill goes on with the last schema's work even if the next is refused.
+func (r *Replicator) backfill(ctx context.Context) error {
+	schemaErr := r.applySchema(ctx)
+	for {
+		if more, err := r.warehouse.Backfill(ctx); err != nil || !more {
+			return errors.Join(schemaErr, err)
+		}
+	}
+}
+
+// runSchema has its own goroutine, so that nothing about typed tables can hold up the sweep.
+func (r *Replicator) runSchema(ctx context.Context) {
+	outage := outageLog{log: r.options.Logger, began: "the typed tables are behind the schema; replication goes on", ended: "the typed tables have caught up"}
+	for wait := time.Duration(0); pause.For(ctx, wait) == nil; {
+		if r.identity.Load() == nil {
+			wait = schemaInterval / 20 // the sweep is preparing the warehouse, and reports any outage
+			continue
+		}
+		err := r.backfill(ctx)
+		if wait = schemaInterval; err != nil {
+			wait = schemaRetry
+		}
+		if ctx.Err() == nil {
+			outage.note(err)
+		}
+	}
+}

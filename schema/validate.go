@@ -1,0 +1,182 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/daifuku-ledger/daifuku/internal/canon"
+	"github.com/daifuku-ledger/daifuku/internal/suggest"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Violations returns all that is wrong with a canonical document under this key,
+// up to [ledger.MaxViolations]. Null counts as a missing field.
+func (s *Schema) Violations(key ledger.Key, doc []byte) []ledger.Violation {
+	v := validation{key: key}
+	if k, problem := s.KindOf(key); k == nil {
+		v.add(problem)
+	} else {
+		v.object(k.Fields, doc)
+	}
+	return v.found
+}
+
+// KindOf returns the kind of a key, or else why the schema has no place for the key.
+func (s *Schema) KindOf(key ledger.Key) (_ *Kind, problem string) {
+	k, problem := s.Find(key.Kind())
+	if k != nil && !k.owns(key) {
+		return nil, fmt.Sprintf("a key of the kind %s must look like %s", k.Name, k.KeyShape())
+	}
+	return k, problem
+}
+
+// Find is [Schema.Kind] with a message for a kind that the schema lacks.
+func (s *Schema) Find(name string) (_ *Kind, problem string) {
+	if k := s.byName[name]; k != nil {
+		return k, ""
+	}
+	return nil, fmt.Sprintf("the schema has no kind %.80s%s", name, hint(name, namesOf(s.Kinds())))
+}
+
+// CheckSearch returns why no record of k could have this text in a field, or in a part of a json field.
+func (k *Kind) CheckSearch(field, text string) (problem string) {
+	for name := field; ; {
+		if path := k.Lookup(name); path != nil {
+			switch f := path[len(path)-1]; {
+			case f.Type == JSON:
+				return ""
+			case name != field:
+				return "is not in the schema" + hint(field[len(name)+1:], namesOf(f.Fields))
+			case f.Type == Object:
+				return "is an object; name a field in it, such as " + field + "." + f.Fields[0].Name
+			default:
+				// Bounds are left out, since older records may lie beyond them.
+				return (&Field{Type: f.Type, Values: f.Values, Ref: f.Ref}).Check(f.FromText(text))
+			}
+		}
+		dot := strings.LastIndexByte(name, '.')
+		if dot < 0 {
+			return "is not in the schema" + hint(name, namesOf(k.Fields))
+		}
+		name = name[:dot]
+	}
+}
+
+// HoldsNumber reports whether a field, named as for an increment, is an int or a decimal.
+func (s *Schema) HoldsNumber(key ledger.Key, field string) bool {
+	if k := s.byName[key.Kind()]; k != nil {
+		if path := k.Lookup(field); path != nil {
+			return path[len(path)-1].Type == Int || path[len(path)-1].Type == Decimal
+		}
+	}
+	return false
+}
+
+func (k *Kind) owns(key ledger.Key) bool {
+	for ; k != nil && key != ""; k, key = k.Parent, key.Parent() {
+		if key.Kind() != k.Name {
+			return false
+		}
+	}
+	return k == nil && key == ""
+}
+
+func hint(typed string, names []string) string {
+	if h := suggest.Hint(typed, names, ""); h != "" {
+		return "; " + h
+	}
+	return ""
+}
+
+type validation struct {
+	key ledger.Key
+	// path leads to the value in hand. It is spelt out only for a violation.
+	path  []step
+	found []ledger.Violation
+}
+
+// step is a member's name or, if index is not negative, a list's item.
+type step struct {
+	name  string
+	index int
+}
+
+// PathName spells a name as it stands in a path such as lines[0].price.
+func PathName(name string) string {
+	if name == "" || strings.ContainsAny(name, `.[]"`) {
+		return quote(name)
+	}
+	return name
+}
+
+func (v *validation) full() bool { return len(v.found) >= ledger.MaxViolations }
+
+func (v *validation) add(problem string) {
+	if problem == "" || v.full() {
+		return
+	}
+	var path strings.Builder
+	for _, s := range v.path {
+		if s.index >= 0 {
+			fmt.Fprintf(&path, "[%d]", s.index)
+		} else {
+			fmt.Fprintf(&path, ".%s", PathName(s.name))
+		}
+	}
+	v.found = append(v.found, ledger.Violation{Key: v.key, Path: strings.TrimPrefix(path.String(), "."), Problem: problem})
+}
+
+func (v *validation) within(s step, check func()) {
+	if !v.full() {
+		v.path = append(v.path, s)
+		check()
+		v.path = v.path[:len(v.path)-1]
+	}
+}
+
+func (v *validation) object(fields []*Field, value []byte) {
+	members := canon.Members(value)
+	for _, f := range fields {
+		v.within(step{f.Name, -1}, func() { v.field(f, members[f.Name]) })
+		delete(members, f.Name)
+	}
+	unknown := make([]string, 0, len(members))
+	for name := range members {
+		unknown = append(unknown, name)
+	}
+	slices.Sort(unknown)
+	for _, name := range unknown {
+		v.within(step{name, -1}, func() { v.add("is not in the schema" + hint(name, namesOf(fields))) })
+	}
+}
+
+func (v *validation) field(f *Field, value []byte) {
+	switch {
+	case value == nil || string(value) == canon.Null:
+		if f.Required {
+			v.add("is required")
+		}
+	case !f.List:
+		v.item(f, value)
+	case !canon.IsArray(value):
+		v.add("must be a list, not " + excerpt(value))
+	default:
+		items := canon.Items(value)
+		if !f.Items.admit(Int, strconv.Itoa(len(items))) {
+			v.add(fmt.Sprintf("must have %s items, not %d", f.Items.inWords(), len(items)))
+		}
+		for i, item := range items {
+			v.within(step{index: i}, func() { v.item(f, item) })
+		}
+	}
+}
+
+func (v *validation) item(f *Field, value []byte) {
+	if f.Type == Object && canon.IsObject(value) {
+		v.object(f.Fields, value)
+	} else {
+		v.add(f.Check(value))
+	}
+}

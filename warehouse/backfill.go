@@ -1,0 +1,134 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/lib/pq"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+const (
+	// A step ends at whichever of these it reaches first, since its groups' batches wait for it.
+	stepKeys, stepBytes = 1000, 2 << 20
+	// indexLock is "daifukI" in ASCII.
+	indexLock = 0x64616966756b49
+)
+
+// Backfill does one short step of the work that a new schema leaves: filling
+// tables from history, and then building indexes, which may take long. It also
+// tries again the keys whose typed rows failed. It returns false once nothing is
+// left that this process could do now. Any number of processes may call it.
+func (w *Warehouse) Backfill(ctx context.Context) (more bool, _ error) {
+	return call(ctx, w, func() (bool, error) {
+		var fill, index, retry bool
+		err := w.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM daifuku.backfills), EXISTS (SELECT FROM daifuku.pending_indexes),
+			EXISTS (SELECT FROM daifuku.projection_failures WHERE retry_at <= now())`).Scan(&fill, &index, &retry)
+		switch {
+		case fill:
+			return true, w.projectSome(ctx, nextToFill)
+		case index:
+			return w.buildIndex(ctx)
+		case retry:
+			return true, w.projectSome(ctx, nextToRetry)
+		}
+		return false, err
+	})
+}
+
+// Backfilling lists the kinds whose typed tables are still being filled from history.
+func (w *Warehouse) Backfilling(ctx context.Context) ([]string, error) {
+	return call(ctx, w, func() (kinds []string, err error) {
+		err = w.db.QueryRowContext(ctx, `SELECT array_agg(kind ORDER BY kind) FROM daifuku.backfills`).Scan((*pq.StringArray)(&kinds))
+		return kinds, err
+	})
+}
+
+// projectSome writes the typed rows of the keys that next chooses, under their groups' cursor locks.
+func (w *Warehouse) projectSome(ctx context.Context, next func(context.Context, *sql.Tx) (kind string, keys pq.StringArray, _ error)) error {
+	return w.transact(ctx, sql.LevelReadCommitted, func(tx *sql.Tx) error {
+		p, err := newProjector(ctx, tx)
+		if err != nil {
+			return err
+		}
+		kind, found, err := next(ctx, tx)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil // another process has finished it
+		} else if err != nil || len(found) == 0 {
+			return err
+		}
+		keys, groups := make([]ledger.Key, len(found)), make([]ledger.Key, len(found))
+		for i, key := range found {
+			keys[i], groups[i] = ledger.Key(key), ledger.Key(key).Group()
+		}
+		slices.Sort(groups)
+		if _, err := lockCursors(ctx, tx, slices.Compact(groups)); err != nil {
+			return err
+		}
+		return p.project(ctx, kind, keys)
+	})
+}
+
+// nextToFill may miss a key that arrives meanwhile, since that key's own batch projects it.
+func nextToFill(ctx context.Context, tx *sql.Tx) (kind string, keys pq.StringArray, _ error) {
+	var after string
+	if err := tx.QueryRowContext(ctx, `SELECT kind, after_key FROM daifuku.backfills ORDER BY kind LIMIT 1 FOR UPDATE`).Scan(&kind, &after); err != nil {
+		return "", nil, err
+	}
+	// Without statistics, as just after an import, the planner would sort the whole kind for each step.
+	if _, err := tx.ExecContext(ctx, `SET LOCAL enable_sort = off`); err != nil {
+		return "", nil, err
+	}
+	return kind, keys, tx.QueryRowContext(ctx, `
+		WITH sized AS (
+			SELECT key, sum(pg_column_size(doc)) OVER (ORDER BY key) - pg_column_size(doc) AS before
+			FROM (SELECT key, doc FROM daifuku.change_log WHERE kind = $1 AND key > $2 AND rev = 0 AND digest IS NOT NULL ORDER BY key LIMIT $3) first
+		), step AS (
+			SELECT array_agg(key) AS keys, max(key) AS last FROM sized WHERE coalesce(before, 0) < $4
+		), moved AS (
+			UPDATE daifuku.backfills SET after_key = last FROM step WHERE kind = $1 AND last IS NOT NULL
+		), ended AS (
+			DELETE FROM daifuku.backfills USING step WHERE kind = $1 AND last IS NULL
+		)
+		SELECT keys FROM step`, kind, after, stepKeys, stepBytes).Scan(&keys)
+}
+
+// nextToRetry takes few enough keys for the projector to single out each that fails.
+func nextToRetry(ctx context.Context, tx *sql.Tx) (kind string, keys pq.StringArray, _ error) {
+	err := tx.QueryRowContext(ctx, `SELECT kind, array_agg(key)
+		FROM (SELECT kind, key FROM daifuku.projection_failures WHERE retry_at <= now() ORDER BY retry_at LIMIT $1) due
+		GROUP BY kind LIMIT 1`, maxSplits).Scan(&kind, &keys)
+	return kind, keys, err
+}
+
+// buildIndex builds one index while batches go on. A build that was cut off leaves an invalid index, which the next drops.
+func (w *Warehouse) buildIndex(ctx context.Context) (more bool, _ error) {
+	conn, err := w.slowDB.Conn(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close()
+	var name, definition string
+	// The lock is only tried: a session that waited for it would hold a snapshot, which the build waits for in turn.
+	err = conn.QueryRowContext(ctx, `SELECT name, definition FROM daifuku.pending_indexes
+		WHERE (SELECT pg_try_advisory_lock($1)) ORDER BY name LIMIT 1`, indexLock).Scan(&name, &definition)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	for _, statement := range []string{
+		`DROP INDEX CONCURRENTLY IF EXISTS report.` + pq.QuoteIdentifier(name),
+		`CREATE INDEX CONCURRENTLY ` + pq.QuoteIdentifier(name) + ` ` + definition,
+		`DELETE FROM daifuku.pending_indexes WHERE name = ` + pq.QuoteLiteral(name),
+		`SELECT pg_advisory_unlock_all()`, // at once, since the server may notice the closed connection after the next try
+	} {
+		if _, err := conn.ExecContext(ctx, statement); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}

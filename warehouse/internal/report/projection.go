@@ -1,0 +1,83 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lib/pq"
+
+	"github.com/daifuku-ledger/daifuku/schema"
+)
+
+// Projection replaces daifuku.project(kind, keys, refill), which brings those keys'
+// typed rows in line with history or, without refill, only removes them. Since the
+// function lives in the warehouse, a replicator needs no schema of its own.
+func Projection(s *schema.Schema) string {
+	text := "#variable_conflict use_column\nBEGIN\nDELETE FROM daifuku.projection_failures WHERE key = ANY ($2);\nCASE $1\n"
+	for _, k := range s.Kinds() {
+		text += fmt.Sprintf("WHEN %s THEN\n%s", pq.QuoteLiteral(k.Name), project(Tables(k)))
+	}
+	// Its plans are cached, and one made while a table was small must still use the index when it is large.
+	return "CREATE OR REPLACE FUNCTION daifuku.project(of_kind text, keys text[], refill boolean) RETURNS void\n" +
+		"LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS " + body(text+"ELSE NULL;\nEND CASE;\nEND") + ";\n"
+}
+
+// project updates a record's row in place, which spares its indexes, and writes its lists afresh.
+func project(tables []*Table) string {
+	var out strings.Builder
+	own, lists := tables[0], tables[1:]
+	for _, t := range lists {
+		fmt.Fprintf(&out, "DELETE FROM %s WHERE _key = ANY ($2);\n", t.Relation(""))
+	}
+	fmt.Fprintf(&out, "WITH r AS MATERIALIZED (SELECT * FROM daifuku.live_revisions($2) WHERE $3),\n"+
+		"gone AS (DELETE FROM %s WHERE _key = ANY (ARRAY(SELECT unnest($2) EXCEPT SELECT key FROM r)))", own.Relation(""))
+	for i, t := range lists {
+		fmt.Fprintf(&out, ",\nlist%d AS (%s)", i, t.insert())
+	}
+	fmt.Fprintf(&out, "\n%s\nON CONFLICT (_key) DO UPDATE SET %s;\n", own.insert(),
+		join(own.Columns[1:], ", ", func(c Column) string { return c.quoted() + " = excluded." + c.quoted() }))
+	return out.String()
+}
+
+func (t *Table) insert() string {
+	return fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s\nFROM r, %s", t.Relation(""),
+		join(t.Columns, ", ", Column.quoted), join(t.Columns, ",\n\t", func(c Column) string { return c.Value }), t.from)
+}
+
+// Misfits replaces the view of values, in any revision, that give NULL although they are there.
+// As a view it costs a batch nothing, and is right the moment that the schema changes.
+func Misfits(s *schema.Schema) string {
+	parts := []string{`SELECT NULL::text COLLATE "C" AS key, NULL::bigint AS rev, NULL::text AS path, NULL::text AS problem, ` +
+		`NULL::boolean AS live WHERE false`}
+	for _, t := range Tables(s.Kinds()...) {
+		checks := t.checks(nil, t.Kind.Fields)
+		if t.Parent != nil {
+			item := t.List[len(t.List)-1]
+			checks = append(t.checks(nil, item.Fields), t.check(nil, string(item.Type), Convert(item.Type, t.row)))
+		}
+		if len(checks) == 0 {
+			continue
+		}
+		parts = append(parts, fmt.Sprintf("SELECT r.key, r.rev, v.path, 'expected ' || v.type || ', found ' || left(v.value::text, 80), r.ended_at IS NULL\n"+
+			"FROM daifuku.revisions r, %s,\n\tLATERAL (VALUES %s) v (path, type, value, lost)\nWHERE r.kind = %s AND v.lost AND v.value <> 'null'",
+			t.from, strings.Join(checks, ",\n\t\t"), pq.QuoteLiteral(t.Kind.Name)))
+	}
+	return "CREATE OR REPLACE VIEW daifuku.misfits AS\n" + strings.Join(parts, "\nUNION ALL\n") + ";\n"
+}
+
+func (t *Table) checks(above, fields []*schema.Field) (checks []string) {
+	for _, f := range fields {
+		path := append(above[:len(above):len(above)], f)
+		if f.List {
+			checks = append(checks, t.check(path, "list", "daifuku.as_list("+t.valueAt(path)+")"))
+		} else {
+			checks = append(checks, t.check(path, string(f.Type), Convert(f.Type, t.valueAt(path))))
+			checks = append(checks, t.checks(path, f.Fields)...)
+		}
+	}
+	return checks
+}
+
+func (t *Table) check(path []*schema.Field, expected, converted string) string {
+	return fmt.Sprintf("(%s, '%s', %s, %s IS NULL)", t.placeOf(path), expected, t.valueAt(path), converted)
+}

@@ -1,0 +1,101 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/lib/pq"
+	"github.com/lib/pq/pqerror"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// maxSplits bounds the search for the keys at fault, so that a batch whose keys all fail still ends soon.
+const maxSplits = 64
+
+// projector writes typed rows. Its transaction must hold the cursors of the keys' groups.
+type projector struct {
+	tx *sql.Tx
+	// kinds are those that have tables.
+	kinds  pq.StringArray
+	splits int
+}
+
+// newProjector holds the tables' shape still until the transaction ends. It comes before any cursor's lock.
+func newProjector(ctx context.Context, tx *sql.Tx) (*projector, error) {
+	p := &projector{tx: tx}
+	return p, tx.QueryRowContext(ctx, `LOCK TABLE daifuku.schema_log IN ROW SHARE MODE;
+		SELECT (SELECT kinds FROM daifuku.schema_log ORDER BY version DESC LIMIT 1)`).Scan(&p.kinds)
+}
+
+func (p *projector) projectCommits(ctx context.Context, commits []*ledger.Commit) error {
+	if len(p.kinds) == 0 {
+		return nil
+	}
+	changed := map[string][]ledger.Key{}
+	for _, c := range commits {
+		for _, change := range c.Changes {
+			changed[change.Key.Kind()] = append(changed[change.Key.Kind()], change.Key)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(changed)) {
+		if slices.Contains(p.kinds, kind) {
+			slices.Sort(changed[kind])
+			if err := p.project(ctx, kind, slices.Compact(changed[kind])); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// project never fails for the typed rows' own sake. A key whose rows PostgreSQL
+// refuses loses them, shows in daifuku.problems, and is tried again later.
+func (p *projector) project(ctx context.Context, kind string, keys []ledger.Key) error {
+	refusal, err := p.try(ctx, kind, keys, true)
+	switch {
+	case err != nil || refusal == nil:
+		return err
+	case len(keys) > 1 && p.splits < maxSplits && refusal.Code.Class() != "42": // that class is about the tables, not a row
+		p.splits++
+		if err := p.project(ctx, kind, keys[:len(keys)/2]); err != nil {
+			return err
+		}
+		return p.project(ctx, kind, keys[len(keys)/2:])
+	}
+	if _, err := p.try(ctx, kind, keys, false); err != nil {
+		return err
+	}
+	_, err = p.tx.ExecContext(ctx, `INSERT INTO daifuku.projection_failures (key, kind, problem, retry_at)
+		SELECT unnest($1::text[]), $2, $3, clock_timestamp() + interval '1 minute' * (1 + random())
+		ON CONFLICT (key) DO UPDATE SET problem = excluded.problem, retry_at = excluded.retry_at`,
+		textArray(keys), kind, "its typed rows could not be written: "+refusal.Message)
+	return err
+}
+
+// try returns a refusal if the same rows would fail again, and an error if the whole batch should be tried later.
+func (p *projector) try(ctx context.Context, kind string, keys []ledger.Key, refill bool) (refusal *pq.Error, _ error) {
+	// A wait for a lock must end as such, and not pass for rows that are too slow to write.
+	if _, err := p.tx.ExecContext(ctx, `SAVEPOINT typed; SET LOCAL lock_timeout = '5s'`); err != nil {
+		return nil, err
+	}
+	end := `RELEASE typed; SET LOCAL lock_timeout = 0`
+	if _, err := p.tx.ExecContext(ctx, `SELECT daifuku.project($1, $2, $3)`, kind, textArray(keys), refill); err != nil {
+		if refusal, _ = errors.AsType[*pq.Error](err); refusal == nil || ctx.Err() != nil || isPassing(refusal) {
+			return nil, err
+		}
+		end = `ROLLBACK TO typed; RELEASE typed`
+	}
+	_, err := p.tx.ExecContext(ctx, end)
+	return refusal, err
+}
+
+// isPassing reports whether the fault is the server's or another session's: a
+// lost connection, a deadlock, a lack of resources, a lock or a shutdown.
+func isPassing(err *pq.Error) bool {
+	return err.Code == pqerror.LockNotAvailable ||
+		err.Code != pqerror.QueryCanceled && slices.Contains([]string{"08", "40", "53", "57", "58"}, string(err.Code.Class()))
+}

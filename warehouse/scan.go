@@ -1,0 +1,27 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/daifuku-ledger/daifuku/internal/canon"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// EachLive streams every live record's key and canonical document, from one snapshot and in no order.
+func (w *Warehouse) EachLive(ctx context.Context, visit func(key ledger.Key, doc []byte)) error {
+	return run(ctx, w, func() error {
+		return eachRow(ctx, w.slowDB, func(rows *sql.Rows) error {
+			var key ledger.Key
+			var stored sql.RawBytes
+			if err := rows.Scan(&key, &stored); err != nil {
+				return err
+			}
+			doc, err := canon.Value(stored, len(stored))
+			if err == nil {
+				visit(key, doc)
+			}
+			return err
+		}, `SELECT key, doc FROM daifuku.records`)
+	})
+}
