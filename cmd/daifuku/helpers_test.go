@@ -133,6 +133,10 @@ func add(key ledger.Key, doc string) ledger.Op {
 	return ledger.Op{Op: ledger.Add, Key: key, Doc: []byte(doc)}
 }
 
+func patch(key ledger.Key, doc string) ledger.Op {
+	return ledger.Op{Op: ledger.Patch, Key: key, Rev: ledger.AnyLive(), Doc: []byte(doc)}
+}
+
 func writeFile(t *testing.T, name, content string) string {
 	path := filepath.Join(t.TempDir(), name)
 	testenv.Check(t, os.WriteFile(path, []byte(content), 0o600))

@@ -20,45 +20,57 @@ func northwind(t *testing.T, name string) string {
 	return path
 }
 
+func northwindSchema(t *testing.T) string {
+	path, err := filepath.Abs("../../examples/northwind/northwind.daifuku")
+	testenv.Check(t, err)
+	return path
+}
+
 func TestNorthwindLedger(t *testing.T) {
 	file := northwind(t, "ledger.jsonl")
 	testenv.EachStore(t, func(t *testing.T, location string) {
 		db := testenv.Postgres(t)
-		s := serve(t, location, db)
+		s := serve(t, location, db, "--schema", northwindSchema(t))
 		s.run("import", file).prints("1006 added")
 		s.run("import", file).prints("1006 unchanged")
 		s.awaitNoBacklog()
-		db.Rows(`CREATE FUNCTION sales(t timestamptz) RETURNS TABLE (key text, customer text, year text, product text,
-				quantity int, gross numeric, net numeric) LANGUAGE sql AS $$
-			SELECT key, parent_key, left(doc->>'order_date', 4), product, quantity, unit_price * quantity, unit_price * quantity * (1 - discount)
-			FROM daifuku.records_as_of(t), jsonb_to_recordset(doc->'lines') AS (product text, unit_price numeric, quantity int, discount numeric) $$;
-			CREATE VIEW sales AS SELECT * FROM sales('infinity')`)
+		db.Rows(`CREATE VIEW sales AS
+			SELECT _key, o._parent_key AS customer, order_date, product, quantity, unit_price * quantity AS gross, unit_price * quantity * (1 - discount) AS net
+			FROM report.order o JOIN report.order__lines USING (_key)`)
 		const net = `trim_scale(sum(net))`
 		for query, want := range map[string]string{
-			`SELECT ` + net + `, trim_scale(sum(gross)), sum(quantity), count(*) FROM sales`:  "1265793.0395|1354458.59|51317|2155",
-			`SELECT year, count(DISTINCT key), ` + net + ` FROM sales GROUP BY 1 ORDER BY 1`:  "1996|152|208083.97\n1997|408|617085.2035\n1998|270|440623.866",
-			`SELECT customer, ` + net + ` FROM sales GROUP BY 1 ORDER BY 2 DESC LIMIT 3`:      "Customer/QUICK|110277.305\nCustomer/ERNSH|104874.9785\nCustomer/SAVEA|104361.95",
-			`SELECT count(DISTINCT key), ` + net + ` FROM sales WHERE customer LIKE '%ALFKI'`: "6|4273",
-			`SELECT count(*), ` + net + ` FROM sales WHERE key LIKE '%/10643'`:                "3|814.5",
-			`SELECT p.doc->>'product_name', ` + net + ` FROM sales JOIN daifuku.records p ON p.key = product
+			`SELECT ` + net + `, trim_scale(sum(gross)), sum(quantity), count(*) FROM sales`:                           "1265793.0395|1354458.59|51317|2155",
+			`SELECT extract(year FROM order_date), count(DISTINCT _key), ` + net + ` FROM sales GROUP BY 1 ORDER BY 1`: "1996|152|208083.97\n1997|408|617085.2035\n1998|270|440623.866",
+			`SELECT company_name, ` + net + ` FROM sales JOIN report.customer c ON c._key = sales.customer
+				GROUP BY 1 ORDER BY 2 DESC LIMIT 3`: "QUICK-Stop|110277.305\nErnst Handel|104874.9785\nSave-a-lot Markets|104361.95",
+			`SELECT count(DISTINCT _key), ` + net + ` FROM sales WHERE customer = 'Customer/ALFKI'`: "6|4273",
+			`SELECT count(*), ` + net + ` FROM sales WHERE _key LIKE '%/10643'`:                     "3|814.5",
+			`SELECT product_name, ` + net + ` FROM sales JOIN report.product p ON p._key = sales.product
 				GROUP BY 1 ORDER BY 2 DESC LIMIT 1`: "Côte de Blaye|141396.735",
-			`SELECT p.doc->>'category', ` + net + ` FROM sales JOIN daifuku.records p ON p.key = product
-				GROUP BY 1 ORDER BY 2 DESC LIMIT 1`: "Category/1|267868.18",
-			`SELECT trim_scale(sum((doc->>'freight')::numeric)), count(*) FILTER (WHERE kind = 'Order' AND NOT doc ? 'shipped_date'),
-				count(*) FILTER (WHERE doc->'discontinued' = 'true'), count(DISTINCT group_key) FROM daifuku.records`: "64942.69|21|8|176",
-			`SELECT id FROM daifuku.records WHERE kind = 'Customer' AND key NOT IN (SELECT customer FROM sales) ORDER BY 1`: "FISSA\nPARIS",
+			`SELECT category_name, ` + net + ` FROM sales JOIN report.product p ON p._key = sales.product JOIN report.category c ON c._key = p.category
+				GROUP BY 1 ORDER BY 2 DESC LIMIT 1`: "Beverages|267868.18",
+			`SELECT sum(freight), count(*) - count(shipped_date), (SELECT count(*) FROM report.product WHERE discontinued) FROM report.order`: "64942.69|21|8",
+			`SELECT _id FROM report.customer WHERE _key NOT IN (SELECT customer FROM sales) ORDER BY 1`:                                       "FISSA\nPARIS",
+			`SELECT count(DISTINCT group_key), (SELECT count(*) FROM daifuku.problems) FROM daifuku.records`:                                  "176|0",
 		} {
 			db.Want(want, query)
 		}
 
+		// The CSV files, typed by the schema, say just what the ledger holds.
+		s.run("import", northwind(t, "products.csv"), "--key", "Product/{product_id}").prints("77 unchanged")
+		s.run("import", northwind(t, "customers.csv"), "--key", "Customer/{customer_id}").prints("91 unchanged")
+		s.run("import", writeFile(t, "export.jsonl", s.run("export").prints())).prints("0 added, 0 updated, 1006 unchanged")
+		draft := writeFile(t, "draft.daifuku", daifuku(t, "schema", "infer", "--warehouse", db.URL).prints("product: ref(Product)!", "shipped_date: date\n"))
+		s.run("import", file, "--schema", draft, "--dry-run").prints("1006 unchanged")
+
 		before := db.Rows(`SELECT max(committed_at)::text FROM daifuku.commits`)
 		s.run("delete", "Customer/ALFKI/Order/10643", "--wait").prints()
 		db.Want("1264978.5395", `SELECT `+net+` FROM sales`)
-		db.Want("1265793.0395", `SELECT `+net+` FROM sales($1)`, before)
+		db.Want("1265793.0395", `SELECT trim_scale(sum(unit_price * quantity * (1 - discount))) FROM report.order__lines_as_of($1)`, before)
 	})
 }
 
-func TestNorthwindCSV(t *testing.T) {
+func TestNorthwindCSVWithoutASchema(t *testing.T) {
 	orders, details := northwind(t, "orders.csv"), northwind(t, "order_details.csv")
 	testenv.EachStore(t, func(t *testing.T, location string) {
 		db := testenv.Postgres(t)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,11 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 	neighbour := grant(t, tokens, "neighbour", Admin, "A/c1", "A/c10/Other", "A/c10/B/1/C")
 	s := newSite(t, t.TempDir(), Options{Tokens: tokens})
 	for _, r := range routes {
-		request := r.method + " " + r.path + map[target]string{aRecord: "A/c10/B/1", aCollection: "A/c10/B"}[r.target]
+		request := r.method + " " + r.path + map[target]string{aRecord: "A/c10/B/1", aCollection: "A/c10/B", aKind: "B"}[r.target]
+		scoped := slices.Contains(r.parameters, "under")
+		if scoped {
+			request += "?under=A/c10/B/2"
+		}
 		body := map[string]string{"Doc": `{}`, "Transaction": `{"ops":[{"op":"add","key":"A/c10/B","doc":{}}]}`}[r.body]
 		refused := func(headers ...string) int {
 			before := s.commits()
@@ -46,7 +51,7 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 		if !r.public {
 			want[0], want[1] = 401, 401
 		}
-		if r.target != nothing || r.method != http.MethodGet {
+		if r.target != nothing || scoped || r.method != http.MethodGet {
 			want[2] = 403
 		}
 		if r.method != http.MethodGet {

@@ -26,9 +26,18 @@ type site struct {
 
 func newSite(t *testing.T, location string, options Options) *site {
 	t.Helper()
+	return newSiteWith(t, location, front.Options{}, options)
+}
+
+func newSiteWith(t *testing.T, location string, frontOptions front.Options, options Options) *site {
+	t.Helper()
 	options.Logger = slog.New(slog.DiscardHandler)
-	f, err := front.Open(t.Context(), location, front.Options{Logger: options.Logger})
+	frontOptions.Logger = options.Logger
+	f, err := front.Open(t.Context(), location, frontOptions)
 	testenv.Check(t, err)
+	if s, ok := options.Warehouse.(*searcher); ok {
+		s.Warehouse = noWarehouse{f.Outbox()}
+	}
 	s := &site{t: t, front: f, server: httptest.NewServer(New(f, options))}
 	t.Cleanup(func() {
 		s.server.Close()

@@ -76,6 +76,7 @@ func (s *spec) violation(request *http.Request, body string, r response) error {
 		}
 	}
 	for _, name := range names {
+		name, _, _ = strings.Cut(name, ".") // where.status
 		if !slices.Contains(op.Parameters, reference{"#/components/parameters/" + name}) {
 			return fmt.Errorf("no parameter %s", name)
 		}
@@ -112,7 +113,7 @@ func (s *spec) validate(p payload, contentType, body string) error {
 
 func TestEveryDescribedResponseIsServed(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, t.TempDir(), Options{WaitTimeout: time.Millisecond})
+	s := newSite(t, t.TempDir(), Options{WaitTimeout: time.Millisecond, Warehouse: new(searcher)})
 	for _, wait := range []string{"", "?wait=warehouse"} {
 		root := "A/" + strconv.Itoa(len(wait))
 		for _, key := range []string{root, root + "/B/1", root + "/B/1/C/1"} {
@@ -130,7 +131,7 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 		}
 		s.do("POST /v1/transactions"+wait, `{"ops":[{"op":"check","key":"A/0/B/2","absent":true},{"op":"add","key":"A/0/B","doc":{}}]}`)
 	}
-	for _, target := range []string{"/v1/status", "/health", "/ready", "/openapi.json"} {
+	for _, target := range []string{"/v1/status", "/v1/find/A", "/v1/export?of_kind=B", "/v1/schema", "/health", "/ready", "/openapi.json"} {
 		s.do("GET "+target, "")
 	}
 	for _, operations := range s.spec.Paths {

@@ -21,13 +21,13 @@ type rule struct {
 	Format      string           `json:"format,omitzero"`
 	Encoding    string           `json:"contentEncoding,omitzero"`
 	Pattern     string           `json:"pattern,omitzero"`
-	MinLength   jsontext.Value   `json:"minLength,omitempty"`
-	MaxLength   jsontext.Value   `json:"maxLength,omitempty"`
-	Minimum     jsontext.Value   `json:"minimum,omitempty"`
-	Maximum     jsontext.Value   `json:"maximum,omitempty"`
+	MinLength   jsontext.Value   `json:"minLength,omitzero"`
+	MaxLength   jsontext.Value   `json:"maxLength,omitzero"`
+	Minimum     jsontext.Value   `json:"minimum,omitzero"`
+	Maximum     jsontext.Value   `json:"maximum,omitzero"`
 	Items       *rule            `json:"items,omitzero"`
-	MinItems    jsontext.Value   `json:"minItems,omitempty"`
-	MaxItems    jsontext.Value   `json:"maxItems,omitempty"`
+	MinItems    jsontext.Value   `json:"minItems,omitzero"`
+	MaxItems    jsontext.Value   `json:"maxItems,omitzero"`
 	Properties  map[string]*rule `json:"properties,omitzero"`
 	Required    []string         `json:"required,omitzero"`
 	Additional  *bool            `json:"additionalProperties,omitzero"`
@@ -69,7 +69,7 @@ func objectRule(fields []*schema.Field) *rule {
 	for _, f := range fields {
 		member := valueRule(f)
 		if f.List {
-			member = &rule{Type: jsonTypes{"array"}, Items: member, MinItems: []byte(f.Items.Min), MaxItems: []byte(f.Items.Max)}
+			member = &rule{Type: jsonTypes{"array"}, Items: member, MinItems: bound(f.Items.Min), MaxItems: bound(f.Items.Max)}
 		}
 		switch member.Description, r.Properties[f.Name] = f.Comment, member; {
 		case f.Required && member.Type == nil:
@@ -89,7 +89,7 @@ func objectRule(fields []*schema.Field) *rule {
 
 func valueRule(f *schema.Field) *rule {
 	r := &rule{Type: jsonTypes{"string"}}
-	least, most := jsontext.Value(f.Bounds.Min), jsontext.Value(f.Bounds.Max)
+	least, most := bound(f.Bounds.Min), bound(f.Bounds.Max)
 	switch f.Type {
 	case schema.String:
 		if r.MinLength, r.MaxLength = least, most; f.Pattern != nil {
@@ -125,3 +125,6 @@ func valueRule(f *schema.Field) *rule {
 	}
 	return r
 }
+
+// bound is nil for an open end.
+func bound(number string) jsontext.Value { return append(jsontext.Value(nil), number...) }

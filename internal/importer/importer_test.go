@@ -12,6 +12,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/importer"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 const template = "Shop/1/Item/{item_id}"
@@ -21,20 +22,25 @@ type site struct {
 	t *testing.T
 }
 
-func newSite(t *testing.T) site {
-	f, err := front.Open(t.Context(), t.TempDir(), front.Options{})
+func newSite(t *testing.T) site { return newSiteWith(t, nil) }
+
+func newSiteWith(t *testing.T, s *schema.Schema) site {
+	f, err := front.Open(t.Context(), t.TempDir(), front.Options{Schema: s})
 	testenv.Check(t, err)
 	t.Cleanup(func() { testenv.Check(t, f.Close()) })
 	return site{f, t}
 }
 
 // load returns what a user is told: each rejection, any error, and the summary.
-func (s site) load(name, key string, content io.Reader) string {
+func (s site) load(name, key string, content io.Reader, tunings ...func(*importer.Importer)) string {
 	var said []string
 	im := &importer.Importer{DB: s.Front, Schema: s.Schema(), Reject: func(bad importer.Rejection) error {
 		said = append(said, bad.String())
 		return nil
 	}}
+	for _, tune := range tunings {
+		tune(im)
+	}
 	if key != "" {
 		var err error
 		im.Template, err = importer.ParseTemplate(key)

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/daifuku-ledger/daifuku/internal/sqlname"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 )
@@ -71,7 +69,7 @@ func (s *Survey) Draft() (source string, caveats []string, _ error) {
 			room := schema.MaxFields
 			k.Fields = d.fields(seen, len(k.Path()), &room)
 		}
-		tables.table("", &k.Declaration, k.Fields)
+		tables.table("", kindRoom, &k.Declaration, k.Fields)
 	}
 	source = "# A draft from the live records. ! marks what every one of them has; add bounds, enums and indexes by hand.\n\n" + d.schema.String()
 	_, err := schema.Parse("the draft", source)
@@ -137,47 +135,4 @@ func (d *draft) plainType(f *schema.Field, s *shape) {
 	default:
 		f.Type = plain[i]
 	}
-}
-
-// sqlNames adds "as" wherever schema check would refuse a name.
-type sqlNames map[string]bool
-
-func (tables sqlNames) table(prefix string, d *schema.Declaration, fields []*schema.Field) {
-	// Each level leaves room for the next, and for _history.
-	name := pick(d, prefix, (sqlname.MaxBytes-len(sqlname.History)-len(prefix))*2/3, func(name string) bool {
-		return !tables[name] && !tables[name+sqlname.History]
-	})
-	tables[name], tables[name+sqlname.History] = true, true
-	tables.columns(name, "", sqlNames{}, fields)
-}
-
-func (tables sqlNames) columns(table, prefix string, taken sqlNames, fields []*schema.Field) {
-	for _, f := range fields {
-		switch {
-		case f.List:
-			tables.table(table+"__"+prefix, &f.Declaration, f.Fields)
-		case f.Type == schema.Object:
-			room := (sqlname.MaxBytes - len(sqlname.History) - len(table) - len(prefix)) / 2
-			tables.columns(table, pick(&f.Declaration, prefix, room, func(string) bool { return true })+"_", taken, f.Fields)
-		default:
-			taken[pick(&f.Declaration, prefix, sqlname.MaxBytes-len(prefix), func(name string) bool {
-				return !taken[name] && sqlname.Fault(name, true) == ""
-			})] = true
-		}
-	}
-}
-
-// pick returns prefix and d's name in SQL, which it shortens to room and numbers until it is free.
-func pick(d *schema.Declaration, prefix string, room int, free func(string) bool) string {
-	name := sqlname.Snake(d.Name)
-	stem := cmp.Or(strings.TrimLeft(name, "_"), "field")
-	for n := 1; name == "" || name[0] == '_' || len(name) > max(room, 4) || !free(prefix+name); n++ {
-		number := strconv.Itoa(n)
-		name = strings.ToValidUTF8(stem[:min(len(stem), max(room-len(number)-1, 0))], "") + "_" + number
-		name = strings.TrimLeft(name, "_")
-		if d.As = name; len(prefix+name) > sqlname.MaxBytes || n > schema.MaxFields {
-			break // parsing the draft names the place
-		}
-	}
-	return prefix + name
 }
