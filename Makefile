@@ -1,6 +1,6 @@
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-stop generate test lint bench postgres
+.PHONY: build demo demo-stop generate test lint bench bench-import postgres
 
 build:
 	go build -o bin/ ./cmd/daifuku
@@ -27,7 +27,10 @@ lint:
 	go run $(GOLANGCI_LINT) run ./...
 
 bench:
-	go test -run '^$$' -bench . -benchtime 5s -count 3 ./bench
+	go test -run '^$$' -bench 'OneGroup|VisibleInSQL' -benchtime 5s -count 3 ./bench
+
+bench-import:
+	go test -run '^$$' -bench Import -benchtime 1x -timeout 0 ./bench
 
 # Installs PostgreSQL's server if it is missing and that needs no password; otherwise says how.
 postgres:
