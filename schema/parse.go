@@ -12,8 +12,10 @@ import (
 
 const (
 	maxSourceBytes = 1 << 20
-	// MaxKinds bounds a schema's kinds, and MaxFields the fields of each, at all depths together.
-	MaxKinds, MaxFields = 500, 1000
+	// MaxTables bounds a schema's kinds and lists together. One transaction must lock all their tables.
+	MaxTables = 500
+	// MaxFields bounds a kind's fields, at all depths together.
+	MaxFields = 1000
 	// MaxDepth bounds the levels of indentation.
 	MaxDepth  = 16
 	maxErrors = 50
@@ -29,6 +31,7 @@ type parser struct {
 	comments []string
 	refs     []reference
 	fields   map[*Kind]int
+	tables   int
 }
 
 // block is a line with those indented beneath it.
@@ -87,7 +90,7 @@ func (p *parser) readLine(l *line) {
 	for i, r := range l.text {
 		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(l.text[i:], "\ufffd") {
 			l.offset = i
-			p.note(l.here().fault("save the file as UTF-8", "this is not UTF-8 text"))
+			p.note(l.here().fault("save the file as UTF-8", "this is not UTF-8 text, or holds a NUL"))
 			return
 		}
 	}
@@ -111,6 +114,11 @@ func (p *parser) readLine(l *line) {
 		return
 	}
 	d, fault := l.declaration()
+	if fault == nil && (d.isKind || d.field.List) {
+		if p.tables++; p.tables > MaxTables {
+			fault = d.field.Position.fault("give some lists the type json", "the schema is over the limit of %d kinds and lists", MaxTables)
+		}
+	}
 	if fault == nil {
 		d.field.Comment = strings.TrimSpace(strings.Join(append(above, l.comment()), " "))
 		if d.isKind {
@@ -160,8 +168,6 @@ func (p *parser) addKind(parent *block, d Declaration) (*Kind, *Error) {
 	case first != nil:
 		return nil, d.Position.fault("a kind has one place in a key and one table, so give one of them another name",
 			"%s is declared twice: as %s here, and as %s on line %d", d.Name, k.KeyShape(), first.KeyShape(), first.Position.Line)
-	case len(p.schema.byName) == MaxKinds:
-		return nil, d.Position.fault("use fewer", "the schema is over the limit of %d kinds", MaxKinds)
 	case k.Parent == nil:
 		p.schema.Roots = append(p.schema.Roots, k)
 	default:

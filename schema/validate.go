@@ -90,6 +90,9 @@ func hint(typed string, names []string) string {
 	return ""
 }
 
+// maxHints keeps a document full of unknown names from costing a search for each.
+const maxHints = 20
+
 type validation struct {
 	key ledger.Key
 	// path leads to the value in hand. It is spelt out only for a violation.
@@ -148,7 +151,13 @@ func (v *validation) object(fields []*Field, value []byte) {
 	}
 	slices.Sort(unknown)
 	for _, name := range unknown {
-		v.within(step{name, -1}, func() { v.add("is not in the schema" + hint(name, namesOf(fields))) })
+		v.within(step{name, -1}, func() {
+			if len(v.found) < maxHints {
+				v.add("is not in the schema" + hint(name, namesOf(fields)))
+			} else {
+				v.add("is not in the schema")
+			}
+		})
 	}
 }
 

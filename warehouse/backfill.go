@@ -29,11 +29,12 @@ func (w *Warehouse) Backfill(ctx context.Context) (more bool, _ error) {
 			EXISTS (SELECT FROM daifuku.projection_failures WHERE retry_at <= now())`).Scan(&fill, &index, &retry)
 		switch {
 		case fill:
-			return true, w.projectSome(ctx, nextToFill)
+			_, err := w.projectSome(ctx, nextToFill)
+			return true, err
 		case index:
 			return w.buildIndex(ctx)
 		case retry:
-			return true, w.projectSome(ctx, nextToRetry)
+			return w.projectSome(ctx, nextToRetry) // a fault that is still there is not worth pressing on with
 		}
 		return false, err
 	})
@@ -47,9 +48,9 @@ func (w *Warehouse) Backfilling(ctx context.Context) ([]string, error) {
 	})
 }
 
-// projectSome writes the typed rows of the keys that next chooses, under their groups' cursor locks.
-func (w *Warehouse) projectSome(ctx context.Context, next func(context.Context, *sql.Tx) (kind string, keys pq.StringArray, _ error)) error {
-	return w.transact(ctx, sql.LevelReadCommitted, func(tx *sql.Tx) error {
+// projectSome writes the typed rows of the keys that next chooses, under their groups' cursor locks, and reports whether any went in.
+func (w *Warehouse) projectSome(ctx context.Context, next func(context.Context, *sql.Tx) (kind string, keys pq.StringArray, _ error)) (wrote bool, err error) {
+	err = w.transact(ctx, sql.LevelReadCommitted, func(tx *sql.Tx) error {
 		p, err := newProjector(ctx, tx)
 		if err != nil {
 			return err
@@ -68,8 +69,11 @@ func (w *Warehouse) projectSome(ctx context.Context, next func(context.Context, 
 		if _, err := lockCursors(ctx, tx, slices.Compact(groups)); err != nil {
 			return err
 		}
-		return p.project(ctx, kind, keys)
+		err = p.project(ctx, kind, keys)
+		wrote = p.failed < len(keys)
+		return err
 	})
+	return wrote, err
 }
 
 // nextToFill may miss a key that arrives meanwhile, since that key's own batch projects it.

@@ -185,10 +185,11 @@ func (s *search) equalsInDoc(field, text string) string {
 	vars := s.arg(string(canon.Object{"text": quoted, "literal": literal}.Bytes()))
 	var choices []string
 	for _, names := range slices.CompactFunc([][]string{{field}, strings.Split(field, ".")}, slices.Equal) {
-		path := "lax $"
+		steps := []string{"lax $"}
 		for _, name := range names {
-			path += "." + string(canon.Quote(name))
+			steps = append(steps, string(canon.Quote(name)))
 		}
+		path := strings.Join(steps, ".")
 		choices = append(choices, fmt.Sprintf("jsonb_path_exists(r.doc, %s::jsonpath, %s::jsonb)", s.arg(path+" ? (@ == $text || @ == $literal)"), vars))
 	}
 	return "(" + strings.Join(choices, " OR ") + ")"

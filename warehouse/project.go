@@ -22,6 +22,8 @@ type projector struct {
 	// kinds are those that have tables.
 	kinds  pq.StringArray
 	splits int
+	// failed counts the keys whose rows were refused.
+	failed int
 }
 
 // newProjector holds the tables' shape still until the transaction ends. It comes before any cursor's lock.
@@ -66,6 +68,7 @@ func (p *projector) project(ctx context.Context, kind string, keys []ledger.Key)
 		}
 		return p.project(ctx, kind, keys[len(keys)/2:])
 	}
+	p.failed += len(keys)
 	if _, err := p.try(ctx, kind, keys, false); err != nil {
 		return err
 	}

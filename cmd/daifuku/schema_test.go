@@ -63,7 +63,7 @@ func TestExportAndImportRoundTrip(t *testing.T) {
 	t.Parallel()
 	file := writeFile(t, "a.daifuku", "A\n  \"=s\": string as s\n  n: decimal\n  j: json\n  g\n    t: time\n  B\n    l: int[]\n")
 	const lines = `{"key":"A/%2F=1","doc":{"=s":"=1+1","g":{"t":"2026-01-01T00:00:00+09:00"},"j":"-","n":-1.10}}
-{"key":"A/%2F=1/B/z","doc":{"l":[9007199254740993]}}
+{"key":"A/%2F=1/B/z","doc":{"l":[9007199254740993,"7"]}}
 {"key":"A/%2F=1/B/a","doc":{"l":[]}}
 {"key":"A/2","doc":{"=s":"'@x\\u0000\n\"<>` + "\u2028" + `"}}
 {"key":"A/3","doc":{"=s":" -1"}}

@@ -75,10 +75,11 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 			cancel()
 		case c.NoReplicate:
 			slog.Warn("serving without the warehouse for now", "error", err)
-			go keepPreparing(ctx, r)
 		}
 		if !c.NoReplicate {
 			defer startReplicating(ctx, r)()
+		} else if f.Schema() != nil {
+			go keepSchema(ctx, r)
 		}
 	}
 	if err := ready(); err != nil {
@@ -93,15 +94,14 @@ func isRefusal(err error) bool {
 	return errors.Is(err, warehouse.ErrUnsuitable) || errors.Is(err, warehouse.ErrSchemaRefused)
 }
 
-// keepPreparing brings the schema to a warehouse that was away at the start, for a server that does not replicate.
-func keepPreparing(ctx context.Context, r *replicator.Replicator) {
-	for pause.For(ctx, firstContact) == nil {
-		if err := r.Prepare(ctx); isRefusal(err) {
-			slog.Error("the warehouse refuses this server", "error", err)
-			return
-		} else if err == nil {
-			return
+// keepSchema lets a server that does not replicate bring its schema to a warehouse that was away, busy or replaced.
+func keepSchema(ctx context.Context, r *replicator.Replicator) {
+	for refused := false; pause.For(ctx, firstContact) == nil; {
+		err := r.Prepare(ctx)
+		if isRefusal(err) && !refused {
+			slog.Error("the typed tables are behind the schema", "error", err)
 		}
+		refused = isRefusal(err)
 	}
 }
 

@@ -26,8 +26,10 @@ type Locale struct {
 
 // The choices in a Locale.
 const (
-	Point, Comma         = "point", "comma"
-	DayFirst, MonthFirst = "dmy", "mdy"
+	Point      = "point"
+	Comma      = "comma"
+	DayFirst   = "dmy"
+	MonthFirst = "mdy"
 )
 
 // Reader reads the cells of one file.
@@ -96,7 +98,7 @@ func (r *Reader) Read(f *schema.Field, text string) ([]byte, error) {
 			return fmt.Append(nil, truth), nil
 		}
 	case f.Type == schema.Enum:
-		alike := slices.DeleteFunc(slices.Clone(f.Values), func(value string) bool { return !strings.EqualFold(value, text) })
+		alike := slices.DeleteFunc(slices.Clone(f.Values), func(value string) bool { return !strings.EqualFold(plain(value), plain(text)) })
 		if len(alike) == 1 {
 			text = alike[0]
 		}

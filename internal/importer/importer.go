@@ -56,7 +56,7 @@ type Importer struct {
 	Origin ledger.Origin
 	// Template is nil for files that give their keys: lines of {"key", "doc"}, or CSV with the column _key.
 	Template *Template
-	// Schema, if set, types the cells of CSV, and every row is checked against it.
+	// Schema, if set, types the values, and every row is checked against it.
 	Schema *schema.Schema
 	Locale cell.Locale
 	// Encoding is that of a file without a byte order mark. Nil is UTF-8.

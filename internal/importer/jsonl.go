@@ -6,13 +6,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/daifuku-ledger/daifuku/internal/canon"
+	"github.com/daifuku-ledger/daifuku/internal/cell"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
-func (im *Importer) readJSONLines(in io.Reader) rows {
+func (im *Importer) readJSONLines(in io.Reader, head []byte) rows {
+	cells := cell.Reader{Locale: im.Locale, PointIsUsual: true}
+	for line := range bytes.Lines(head) {
+		// A bad line is named when it is read.
+		if key, doc, err := im.parseLine(line); err == nil {
+			_, _ = im.retype(key, doc, func(f *schema.Field, text string) ([]byte, error) {
+				cells.Learn(f, text)
+				return nil, nil
+			})
+		}
+	}
 	return func(yield func(row, error) bool) {
 		lines := bufio.NewScanner(in)
 		lines.Buffer(nil, maxRowBytes)
@@ -22,7 +35,10 @@ func (im *Importer) readJSONLines(in io.Reader) rows {
 				continue
 			}
 			r := row{place: place{line: line}, text: lines.Text()}
-			if r.key, r.doc, r.fault = im.parseLine(lines.Bytes()); !yield(r, nil) {
+			if r.key, r.doc, r.fault = im.parseLine(lines.Bytes()); r.fault == nil {
+				r.doc, r.fault = im.retype(r.key, r.doc, cells.Read)
+			}
+			if !yield(r, nil) {
 				return
 			}
 		}
@@ -44,7 +60,7 @@ func (im *Importer) parseLine(line []byte) (key ledger.Key, doc []byte, err erro
 	if err != nil {
 		return "", nil, fmt.Errorf("not one JSON object on one line: %w", err)
 	}
-	if len(fields) != 2 || !bytes.HasPrefix(fields["key"], []byte(`"`)) || fields["doc"] == nil {
+	if len(fields) != 2 || !canon.IsString(fields["key"]) || fields["doc"] == nil {
 		return "", nil, errors.New(`expected {"key": "…", "doc": {…}} and nothing more; for bare documents, give --key`)
 	}
 	key = ledger.Key(canon.Text(fields["key"]))
@@ -63,10 +79,11 @@ func (im *Importer) parseBareDoc(line []byte) (ledger.Key, []byte, error) {
 	}
 	fields := canon.Members(doc)
 	key, err := im.Template.key(func(field string) string {
-		if value := fields[field]; canon.IsNumber(value) {
-			return string(value)
-		} else if bytes.HasPrefix(value, []byte(`"`)) {
+		switch value := fields[field]; {
+		case canon.IsString(value):
 			return canon.Text(value)
+		case canon.IsNumber(value):
+			return strings.TrimSuffix(string(value), ".0") // as a column of floats writes whole ids
 		}
 		return ""
 	})

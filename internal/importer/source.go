@@ -69,7 +69,7 @@ func (im *Importer) readRows(file File) rows {
 	case bytes.HasPrefix(text, []byte("[")):
 		return failed(errors.New("this is a JSON array; import reads one object a line, as `jq -c '.[]'` writes"))
 	case bytes.HasPrefix(text, []byte("{")) || extension == ".jsonl" || extension == ".ndjson":
-		return im.readJSONLines(in)
+		return im.readJSONLines(in, head)
 	}
 	return im.readCSV(in, head)
 }

@@ -29,6 +29,8 @@ func TestCellsAreTypedByTheSchema(t *testing.T) {
 		"clean.csv":    clean,
 		"german.csv":   "Lager\n\nItem ID;NAME;Unit Price;Since;Maker ID;stock_count;\na;大福;1.234,50 €;01.02.2026;7;1.000;\nb;007;0,5;31.01.2026;;;\n",
 		"american.tsv": "item_id\tname\tunit_price\tsince\tmaker\tStock Count\tnotes\na\t大福\t$1,234.50\t2/1/2026\t7\t1,000\t\nb\t007\t.5\t1/31/2026\t\t\t\n",
+		"bare.jsonl": `{"item_id":"a","name":"大福","unitPrice":"1234.50","since":"1/2/2026","maker":"Maker/7","stock":{"count":"1,000"}}` + "\n" +
+			`{"item_id":"b","name":"007","unitPrice":0.5,"since":"31/1/2026"}`,
 		"japanese.csv": shiftJIS,
 	} {
 		s := newSiteWith(t, testenv.Schema(t, shop))
@@ -52,7 +54,7 @@ func TestAFileThatCannotFitIsRefusedWhole(t *testing.T) {
 	t.Parallel()
 	s := newSiteWith(t, testenv.Schema(t, shop))
 	for want, tt := range map[string]struct{ key, content string }{
-		`no field for the column "sinse"; did you mean "since"?`: {template, "item_id,name,sinse\n1,x,\n2,y,2026-01-01\n"},
+		`no field for the column "sincee"; did you mean "since"?`: {template, "item_id,name,sincee\n1,x,\n2,y,2026-01-01\n"},
 		`Item requires "name"`:           {template, "item_id,since\n1,2026-01-01\n"},
 		"would both fill":                {template, "item_id,name,Name\n1,x,y\n"},
 		"must look like Shop/ID/Item/ID": {"Item/{item_id}", "item_id,name\n1,x\n"},

@@ -38,6 +38,7 @@ type draft struct {
 	kinds   map[string]*schema.Kind
 	placed  map[string]string
 	caveats []string
+	lists   int
 }
 
 // Draft returns a schema's source, and what it leaves out.
@@ -79,7 +80,7 @@ func (s *Survey) Draft() (source string, caveats []string, _ error) {
 // place declares each kind on the way to a place, or says why it cannot.
 func (d *draft) place(place string) (why string) {
 	names := strings.Split(place, "/")
-	if len(names) >= schema.MaxDepth || len(d.kinds)+len(names) > schema.MaxKinds {
+	if len(names) >= schema.MaxDepth || len(d.kinds)+len(names) > schema.MaxTables {
 		return "the schema would pass its limits"
 	}
 	for i, name := range names {
@@ -102,8 +103,8 @@ func (d *draft) fields(object *shape, depth int, room *int) (fields []*schema.Fi
 	for _, name := range slices.Sorted(maps.Keys(object.members)) {
 		s := object.members[name]
 		f := &schema.Field{Declaration: schema.Declaration{Name: name}, Required: s.values == object.objects}
-		if s.lists > 0 && s.lists == s.values && !s.unruly {
-			f.List, s = true, s.items
+		if s.lists > 0 && s.lists == s.values && !s.unruly && len(d.kinds)+d.lists < schema.MaxTables {
+			f.List, s, d.lists = true, s.items, d.lists+1
 		}
 		switch {
 		case s.values == 0:

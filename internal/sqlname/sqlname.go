@@ -11,8 +11,10 @@ import (
 const (
 	// MaxBytes is where PostgreSQL silently cuts a name.
 	MaxBytes = 63
-	// History and AsOf follow a table's name.
-	History, AsOf = "_history", "_as_of"
+	// History follows a table's name in that of its view.
+	History = "_history"
+	// AsOf follows a table's name in that of its function.
+	AsOf = "_as_of"
 )
 
 var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,12 +24,13 @@ func Script(s *schema.Schema) string {
 // Create makes the table and its indexes.
 func (t *Table) Create() string {
 	key := append([]Column{keyColumn}, t.indexes...)
-	text := fmt.Sprintf("CREATE TABLE %s (\n\t%s,\n\tCONSTRAINT %s PRIMARY KEY (%s)\n);\n", t.Relation(""),
+	var out strings.Builder
+	fmt.Fprintf(&out, "CREATE TABLE %s (\n\t%s,\n\tCONSTRAINT %s PRIMARY KEY (%s)\n);\n", t.Relation(""),
 		join(t.Columns, ",\n\t", Column.definition), pq.QuoteIdentifier(indexName(t.Name+"_key", t.Name)), join(key, ", ", Column.quoted))
 	for _, index := range t.Indexes() {
-		text += fmt.Sprintf("CREATE INDEX %s %s;\n", pq.QuoteIdentifier(index.Name), index.On)
+		fmt.Fprintf(&out, "CREATE INDEX %s %s;\n", pq.QuoteIdentifier(index.Name), index.On)
 	}
-	return text
+	return out.String()
 }
 
 func (c Column) definition() string { return c.quoted() + " " + c.Type }
@@ -73,9 +75,9 @@ func (t *Table) Derive() string {
 
 	comment := func(object, text string) { fmt.Fprintf(&out, "COMMENT ON %s IS %s;\n", object, pq.QuoteLiteral(text)) }
 	if t.Parent == nil {
-		comment("TABLE "+t.Relation(""), describe(t.Kind.Comment, "The live records with keys like "+t.Kind.KeyShape()+"."))
+		comment("TABLE "+t.Relation(""), cmp.Or(t.Kind.Comment, "The live records with keys like "+t.Kind.KeyShape()+"."))
 	} else {
-		comment("TABLE "+t.Relation(""), describe(t.List[len(t.List)-1].Comment, "The items of "+pathText(t.List)+" in "+t.Parent.Name+"."))
+		comment("TABLE "+t.Relation(""), cmp.Or(t.List[len(t.List)-1].Comment, "The items of "+pathText(t.List)+" in "+t.Parent.Name+"."))
 	}
 	comment("VIEW "+t.Relation(sqlname.History), "Every revision of "+t.Name+".")
 	for _, c := range t.Columns {

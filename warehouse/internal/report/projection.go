@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lib/pq"
@@ -13,13 +14,15 @@ import (
 // typed rows in line with history or, without refill, only removes them. Since the
 // function lives in the warehouse, a replicator needs no schema of its own.
 func Projection(s *schema.Schema) string {
-	text := "#variable_conflict use_column\nBEGIN\nDELETE FROM daifuku.projection_failures WHERE key = ANY ($2);\nCASE $1\n"
+	var text strings.Builder
+	text.WriteString("#variable_conflict use_column\nBEGIN\nDELETE FROM daifuku.projection_failures WHERE key = ANY ($2);\nCASE $1\n")
 	for _, k := range s.Kinds() {
-		text += fmt.Sprintf("WHEN %s THEN\n%s", pq.QuoteLiteral(k.Name), project(Tables(k)))
+		fmt.Fprintf(&text, "WHEN %s THEN\n%s", pq.QuoteLiteral(k.Name), project(Tables(k)))
 	}
+	text.WriteString("ELSE NULL;\nEND CASE;\nEND")
 	// Its plans are cached, and one made while a table was small must still use the index when it is large.
 	return "CREATE OR REPLACE FUNCTION daifuku.project(of_kind text, keys text[], refill boolean) RETURNS void\n" +
-		"LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS " + body(text+"ELSE NULL;\nEND CASE;\nEND") + ";\n"
+		"LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS " + body(text.String()) + ";\n"
 }
 
 // project updates a record's row in place, which spares its indexes, and writes its lists afresh.
@@ -58,16 +61,24 @@ func Misfits(s *schema.Schema) string {
 		if len(checks) == 0 {
 			continue
 		}
-		parts = append(parts, fmt.Sprintf("SELECT r.key, r.rev, v.path, 'expected ' || v.type || ', found ' || left(v.value::text, 80), r.ended_at IS NULL\n"+
-			"FROM daifuku.revisions r, %s,\n\tLATERAL (VALUES %s) v (path, type, value, lost)\nWHERE r.kind = %s AND v.lost AND v.value <> 'null'",
-			t.from, strings.Join(checks, ",\n\t\t"), pq.QuoteLiteral(t.Kind.Name)))
+		var paths, problems []string
+		for _, c := range checks {
+			paths, problems = append(paths, c.path), append(problems, c.problem)
+		}
+		// Arrays, because PostgreSQL would set a VALUES list up afresh for each row.
+		parts = append(parts, fmt.Sprintf("SELECT r.key, r.rev, v.path, v.problem, r.ended_at IS NULL\nFROM daifuku.revisions r, %s,\n"+
+			"\tLATERAL unnest(ARRAY[%s], ARRAY[\n\t\t%s]) v (path, problem)\nWHERE r.kind = %s AND v.problem IS NOT NULL",
+			t.from, strings.Join(paths, ", "), strings.Join(problems, ",\n\t\t"), pq.QuoteLiteral(t.Kind.Name)))
 	}
 	return "CREATE OR REPLACE VIEW daifuku.misfits AS\n" + strings.Join(parts, "\nUNION ALL\n") + ";\n"
 }
 
-func (t *Table) checks(above, fields []*schema.Field) (checks []string) {
+// check is two expressions. problem is NULL if the value fits.
+type check struct{ path, problem string }
+
+func (t *Table) checks(above, fields []*schema.Field) (checks []check) {
 	for _, f := range fields {
-		path := append(above[:len(above):len(above)], f)
+		path := append(slices.Clone(above), f)
 		if f.List {
 			checks = append(checks, t.check(path, "list", "daifuku.as_list("+t.valueAt(path)+")"))
 		} else {
@@ -78,6 +89,7 @@ func (t *Table) checks(above, fields []*schema.Field) (checks []string) {
 	return checks
 }
 
-func (t *Table) check(path []*schema.Field, expected, converted string) string {
-	return fmt.Sprintf("(%s, '%s', %s, %s IS NULL)", t.placeOf(path), expected, t.valueAt(path), converted)
+func (t *Table) check(path []*schema.Field, expected, converted string) check {
+	return check{t.placeOf(path), fmt.Sprintf("CASE WHEN %s IS NULL AND %s <> 'null' THEN 'expected %s, found ' || left((%[2]s)::text, 80) END",
+		converted, t.valueAt(path), expected)}
 }

@@ -5,6 +5,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -107,26 +108,19 @@ func newTable(layout *schema.Table, parent *Table) *Table {
 	for _, c := range layout.Columns {
 		t.Columns = append(t.Columns, Column{
 			Name: c.Name, Type: types[c.Field.Type].name, Field: c.Field, Value: Convert(c.Field.Type, t.valueAt(c.Path)),
-			Comment: describe(c.Field.Comment, strings.TrimPrefix(pathText(c.Path)+": ", ": ")+c.Field.Signature()),
+			Comment: cmp.Or(c.Field.Comment, strings.TrimPrefix(pathText(c.Path)+": ", ": ")+c.Field.Signature()),
 		})
 	}
 	return t
 }
 
-func describe(comment, otherwise string) string {
-	if comment != "" {
-		return comment
-	}
-	return otherwise
-}
-
 // valueAt returns the jsonb at a path from the row.
 func (t *Table) valueAt(path []*schema.Field) string {
-	value := t.row
+	steps := []string{t.row}
 	for _, f := range path {
-		value += " -> " + pq.QuoteLiteral(f.Name)
+		steps = append(steps, pq.QuoteLiteral(f.Name))
 	}
-	return value
+	return strings.Join(steps, " -> ")
 }
 
 func (t *Table) placeOf(path []*schema.Field) string {
