@@ -16,7 +16,7 @@ BEGIN
     END;
 END $$;
 
-DROP FUNCTION daifuku.project, daifuku.live_revisions,
+DROP FUNCTION daifuku.try_project, daifuku.project, daifuku.live_revisions,
     daifuku.as_text, daifuku.as_short_text, daifuku.as_bool, daifuku.as_json, daifuku.as_list, daifuku.as_object,
     daifuku.as_decimal, daifuku.as_int, daifuku.as_float, daifuku.as_date, daifuku.as_time, daifuku.as_bytes,
     daifuku.parse_decimal, daifuku.fit_int, daifuku.fit_float, daifuku.parse_date, daifuku.parse_time, daifuku.parse_bytes;

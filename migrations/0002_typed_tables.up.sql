@@ -136,6 +136,17 @@ CREATE VIEW daifuku.misfits AS
 SELECT NULL::text COLLATE "C" AS key, NULL::bigint AS rev, NULL::text AS path, NULL::text AS problem, NULL::boolean AS live
 WHERE false;
 
+-- An error would quote the whole generated statement, and lib/pq drops a connection that sends it a long one.
+-- The lock timeout keeps a wait from passing for rows that are too slow to write.
+CREATE FUNCTION daifuku.try_project(of_kind text, keys text[], refill boolean, OUT code text, OUT message text)
+LANGUAGE plpgsql SET lock_timeout = '5s' AS $$
+BEGIN
+    PERFORM daifuku.project(of_kind, keys, refill);
+EXCEPTION WHEN query_canceled OR OTHERS THEN
+    code := SQLSTATE;
+    message := left(SQLERRM, 1000);
+END $$;
+
 -- What analysts query.
 
 CREATE VIEW daifuku.problems AS

@@ -3,7 +3,6 @@ package warehouse
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"maps"
 	"slices"
 
@@ -81,19 +80,15 @@ func (p *projector) project(ctx context.Context, kind string, keys []ledger.Key)
 
 // try returns a refusal if the same rows would fail again, and an error if the whole batch should be tried later.
 func (p *projector) try(ctx context.Context, kind string, keys []ledger.Key, refill bool) (refusal *pq.Error, _ error) {
-	// A wait for a lock must end as such, and not pass for rows that are too slow to write.
-	if _, err := p.tx.ExecContext(ctx, `SAVEPOINT typed; SET LOCAL lock_timeout = '5s'`); err != nil {
+	var code, message sql.NullString
+	err := p.tx.QueryRowContext(ctx, `SELECT code, message FROM daifuku.try_project($1, $2, $3)`, kind, textArray(keys), refill).Scan(&code, &message)
+	if err != nil || !code.Valid {
 		return nil, err
 	}
-	end := `RELEASE typed; SET LOCAL lock_timeout = 0`
-	if _, err := p.tx.ExecContext(ctx, `SELECT daifuku.project($1, $2, $3)`, kind, textArray(keys), refill); err != nil {
-		if refusal, _ = errors.AsType[*pq.Error](err); refusal == nil || ctx.Err() != nil || isPassing(refusal) {
-			return nil, err
-		}
-		end = `ROLLBACK TO typed; RELEASE typed`
+	if refusal = (&pq.Error{Code: pqerror.Code(code.String), Message: message.String}); ctx.Err() != nil || isPassing(refusal) {
+		return nil, refusal
 	}
-	_, err := p.tx.ExecContext(ctx, end)
-	return refusal, err
+	return refusal, nil
 }
 
 // isPassing reports whether the fault is the server's or another session's: a

@@ -1,6 +1,7 @@
 package warehouse_test
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -106,6 +107,38 @@ func TestAnAnalystsQueryHoldsUpOnlyTheChangeThatItIsInTheWayOf(t *testing.T) {
 	testenv.Check(t, query.Rollback())
 	b.adopt("A\n  n: int\n  m: int\nB")
 	b.db.Want("1|2", `SELECT n, m FROM report.a`)
+}
+
+func TestAnIndexBuildThatWasKilledIsRedone(t *testing.T) {
+	t.Parallel()
+	b := newBooks(t)
+	b.adopt("A\n  n: int")
+	_, err := b.apply("A\n  n: int index")
+	testenv.Check(t, err)
+	// The build waits for this snapshot to end.
+	query, err := b.db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	testenv.Check(t, err)
+	_, err = query.Exec(`SELECT FROM daifuku.commits`)
+	testenv.Check(t, err)
+	ended := make(chan error)
+	go func() {
+		_, err := b.w.Backfill(t.Context())
+		ended <- err
+	}()
+	const build = ` FROM pg_stat_activity WHERE usename = current_user AND wait_event_type = 'Lock' AND query LIKE 'CREATE INDEX%'`
+	testenv.Eventually(t, "the build waits", func() bool { return b.db.Rows(`SELECT pid`+build) != "" })
+	b.put("A/1", `{"n":1}`)
+	b.db.Want("true", `SELECT pg_terminate_backend(pid)`+build)
+	const valid = `SELECT indisvalid FROM pg_index WHERE indrelid = 'report.a'::regclass AND NOT indisprimary`
+	if b.db.Want("false", valid); <-ended == nil {
+		t.Error("the build did not fail")
+	}
+	testenv.Check(t, query.Rollback())
+	testenv.Eventually(t, "the index is built again", func() bool {
+		b.backfill()
+		return b.db.Rows(versions) == "2|true"
+	})
+	b.db.Want("true", valid)
 }
 
 func TestBackfillsRaceBatchesAndEndEqualToHistory(t *testing.T) {

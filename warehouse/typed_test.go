@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lib/pq"
 
@@ -210,6 +211,29 @@ func TestRawRowsCommitWhenTypedRowsFail(t *testing.T) {
 		UPDATE daifuku.projection_failures SET retry_at = now()`)
 	b.backfill()
 	b.db.Want("24|1|0", `SELECT sum(n), (SELECT count(*) FROM report.b), (SELECT count(*) FROM daifuku.problems) FROM report.a`)
+}
+
+func TestARowTooWideForPostgreSQLIsAProblem(t *testing.T) {
+	t.Parallel()
+	b := newBooks(t)
+	source, doc := []string{"A"}, canon.Object{}
+	for n := range 600 {
+		source, doc[fmt.Sprint("f", n)] = append(source, fmt.Sprintf("f%d: string", n)), []byte(`"seventeen letters"`)
+	}
+	b.adopt(strings.Join(source, "\n  "))
+	b.put("A/1", string(doc.Bytes()), "A/2", `{}`)
+	b.db.Want("A/2|A/1|true", `SELECT _key, key, problem LIKE '%row is too big%' FROM report.a, daifuku.problems`)
+}
+
+func TestRowsThatAreTooSlowToWriteDoNotStallTheBatch(t *testing.T) {
+	t.Parallel()
+	b := newBooks(t)
+	b.adopt("A\n  n: int")
+	exec(t, b.db, `CREATE FUNCTION hang() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(3600); END';
+		CREATE TRIGGER hang BEFORE INSERT ON report.a FOR EACH ROW WHEN (NEW.n = 2) EXECUTE FUNCTION hang()`)
+	b.w.SetStatementTimeout(2 * time.Second)
+	b.put("A/1", `{"n":1}`, "A/2", `{"n":2}`)
+	b.db.Want("A/1|A/2", `SELECT _key, key FROM report.a, daifuku.problems`)
 }
 
 func TestPrintedSQLRunsAndIsThenAdopted(t *testing.T) {
