@@ -1,6 +1,7 @@
 package examples_test
 
 import (
+	"errors"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -13,7 +14,9 @@ import (
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/replicator"
 	"github.com/daifuku-ledger/daifuku/schema"
+	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -74,6 +77,13 @@ func TestWeeklyReport(t *testing.T) {
 			t.Errorf("got %+v, want it to hold %q", got, want)
 		}
 	}
+	db := testenv.Postgres(t)
+	w, err := warehouse.Open(db.URL)
+	testenv.Check(t, err)
+	defer w.Close()
+	r := replicator.New(f, w, replicator.Options{Schema: s})
+	testenv.Check(t, errors.Join(r.Drain(t.Context()), r.Backfill(t.Context())))
+	runManual(t, db, "../docs/tables.md")
 }
 
 func TestDemo(t *testing.T) {
@@ -90,14 +100,20 @@ func TestDemo(t *testing.T) {
 	}
 	db := testenv.Connect(t, regexp.MustCompile(`psql '(.*)'`).FindStringSubmatch(got.Stdout)[1])
 	db.Want("12", `SELECT count(*) FROM daifuku.changes`)
-	manual, err := os.ReadFile("../docs/sql.md")
+	runManual(t, db, "../docs/sql.md")
+	if stop(); db.Ping() == nil {
+		t.Error("PostgreSQL outlived the demo")
+	}
+}
+
+// runManual runs a page's queries, each of which must find something.
+func runManual(t *testing.T, db *testenv.Database, page string) {
+	t.Helper()
+	manual, err := os.ReadFile(page)
 	testenv.Check(t, err)
 	for _, block := range strings.Split(string(manual), "```sql\n")[1:] {
 		if query, _, _ := strings.Cut(block, "```"); db.Rows(query) == "" {
 			t.Errorf("the manual's query finds nothing: %s", query)
 		}
-	}
-	if stop(); db.Ping() == nil {
-		t.Error("PostgreSQL outlived the demo")
 	}
 }
