@@ -9,6 +9,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/daifuku-ledger/daifuku/internal/sqlname"
 	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/report"
 )
@@ -39,14 +40,17 @@ func (w *Warehouse) reshape(ctx context.Context, tx *sql.Tx, next *schema.Schema
 	var kinds, tables pq.StringArray
 	wanted := report.Tables(next.Kinds()...)
 	for _, t := range wanted {
-		if err := r.table(old[t.Name], t); err != nil {
+		kinds, tables = append(kinds, t.Kind.Name), append(tables, t.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(old)) { // first, since a new table may need one of their names
+		if slices.Contains(tables, name) {
+			continue
+		} else if err := r.change("drop report."+name, old[name].Drop()); err != nil {
 			return nil, err
 		}
-		kinds, tables = append(kinds, t.Kind.Name), append(tables, t.Name)
-		delete(old, t.Name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(old)) {
-		if err := r.change("drop report."+name, old[name].Drop()); err != nil {
+	for _, t := range wanted {
+		if err := r.table(old[t.Name], t); err != nil {
 			return nil, err
 		}
 	}
@@ -80,19 +84,22 @@ func (r *reshaping) change(what, statements string) error {
 // table makes t. old is its last version, or nil.
 func (r *reshaping) table(old, t *report.Table) error {
 	var columns pq.StringArray
-	err := r.tx.QueryRowContext(r.ctx, `SELECT array_agg(attname ORDER BY attnum) FROM pg_attribute
-		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`, t.Relation("")).Scan(&columns)
+	var hasHistory bool
+	err := r.tx.QueryRowContext(r.ctx, `SELECT array_agg(attname ORDER BY attnum), to_regclass($2) IS NOT NULL FROM pg_attribute
+		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`, t.Relation(""), t.Relation(sqlname.History)).Scan(&columns, &hasHistory)
 	if err != nil {
 		return err
 	}
 	switch {
-	case len(columns) == 0:
+	case len(columns) == 0 && old == nil && hasHistory:
+		return fmt.Errorf("%w: report.%s exists, and is not Daifuku's; move it elsewhere", ErrSchemaRefused, t.Name+sqlname.History)
+	case len(columns) == 0 && old == nil:
 		r.stale[t.Kind.Name] = true
-		return r.change("create report."+t.Name, t.DropDerived()+t.Create()+t.Derive())
+		return r.change("create report."+t.Name, t.Create()+t.Derive())
 	case old == nil:
 		// It was made by hand, from the output of daifuku schema sql or else as a table of the user's own.
 		r.stale[t.Kind.Name], old = true, t
-	case old.Kind.Name != t.Kind.Name || old.Depth() != t.Depth():
+	case len(columns) == 0 || old.Kind.Name != t.Kind.Name || old.Depth() != t.Depth():
 		r.stale[t.Kind.Name] = true
 		return r.change("replace report."+t.Name, old.Drop()+t.Create()+t.Derive())
 	}

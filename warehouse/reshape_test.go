@@ -53,10 +53,22 @@ func TestAChangeThatWouldBreakAViewIsRefused(t *testing.T) {
 	b.db.Want("1|true", versions)
 	b.db.Want("1|2", `SELECT n, m FROM report.a`)
 
-	exec(t, b.db, `CREATE TABLE report.c (mine int)`)
-	if _, err := b.apply("A\n  n: int\n  m: int\nB\nC"); !errors.Is(err, warehouse.ErrSchemaRefused) || !strings.Contains(err.Error(), `"mine"`) {
-		t.Errorf("over an analyst's table: got %v", err)
+	exec(t, b.db, `CREATE TABLE report.c (mine int); CREATE VIEW report.d_history AS SELECT 1 AS mine`)
+	for _, kind := range []string{"C", "D"} {
+		if _, err := b.apply("A\n  n: int\n  m: int\nB\n" + kind); !errors.Is(err, warehouse.ErrSchemaRefused) || !strings.Contains(err.Error(), "not Daifuku's") {
+			t.Errorf("%s, whose name an analyst has taken: got %v", kind, err)
+		}
 	}
+}
+
+func TestANewVersionRemakesATableThatWasDropped(t *testing.T) {
+	t.Parallel()
+	b := newBooks(t)
+	b.adopt("A\n  n: int\nBHistory")
+	exec(t, b.db, `DROP TABLE report.a CASCADE`)
+	b.put("A/1", `{"n":1}`)
+	b.adopt("A\n  n: int\nB")
+	b.db.Want("1|0", `SELECT n, (SELECT count(*) FROM daifuku.problems) FROM report.a_as_of('infinity') JOIN report.a USING (n)`)
 }
 
 func TestRetypingAndRemovingKeepGrants(t *testing.T) {
