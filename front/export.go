@@ -86,21 +86,27 @@ func (e *export) fill(ctx context.Context) (more bool, err error) {
 			own[record.Key] = record
 		}
 	}
-	parents, err := e.haveChildren(ctx, tops[:covered])
-	for i := 0; i < covered && err == nil; i++ {
+	var parents []bool
+	for i := range covered {
 		if i > 0 && e.full() {
 			return true, nil
+		}
+		// A few at a time, since large groups fill the page long before the last is reached.
+		if i%exportProbes == 0 {
+			if parents, err = e.haveChildren(ctx, tops[i:min(i+exportProbes, covered)]); err != nil {
+				return false, err
+			}
 		}
 		if record, live := own[tops[i]]; live && e.wants(tops[i].Kind()) {
 			e.add(record)
 		}
-		if e.at, e.seq = tops[i].Group(), ""; parents[i] {
+		if e.at, e.seq = tops[i].Group(), ""; parents[i%exportProbes] {
 			if more, err := e.children(ctx, e.at); more || err != nil {
 				return more, err
 			}
 		}
 	}
-	return more || covered < len(tops), err
+	return more || covered < len(tops), nil
 }
 
 // nextTops returns the groups that follow e.at or, within one group, the path that the export is under.

@@ -15,7 +15,7 @@ func (f *Front) History(ctx context.Context, key ledger.Key, options ledger.Hist
 		if err := key.Validate(); err != nil {
 			return page, err
 		}
-		limit, err := pageLimit(options.Limit)
+		limit, err := ledger.PageLimit(options.Limit)
 		if err != nil {
 			return page, err
 		}

@@ -20,7 +20,7 @@ func (f *Front) List(ctx context.Context, collection ledger.Collection, options 
 		if err := collection.Validate(); err != nil {
 			return page, err
 		}
-		if options.Limit, err = pageLimit(options.Limit); err != nil {
+		if options.Limit, err = ledger.PageLimit(options.Limit); err != nil {
 			return page, err
 		}
 		if collection.Parent() == "" {
@@ -28,13 +28,6 @@ func (f *Front) List(ctx context.Context, collection ledger.Collection, options 
 		}
 		return f.listChildren(ctx, collection, options)
 	})
-}
-
-func pageLimit(limit int) (int, error) {
-	if limit < 0 || limit > ledger.MaxPageSize {
-		return 0, ledger.ErrInvalid.Errorf("a page's limit is 1 to %d, not %d", ledger.MaxPageSize, limit)
-	}
-	return cmp.Or(limit, ledger.DefaultPageSize), nil
 }
 
 // numberCursor reads the last seq or revision that the page before covered.

@@ -20,10 +20,10 @@ type FindOptions struct {
 
 // Validate returns [ErrInvalid] for options that no search could take.
 func (o FindOptions) Validate() error {
-	switch {
-	case o.Limit < 0 || o.Limit > MaxPageSize:
-		return ErrInvalid.Errorf("a page's limit is 1 to %d, not %d", MaxPageSize, o.Limit)
-	case len(o.Where) > MaxConditions:
+	if _, err := PageLimit(o.Limit); err != nil {
+		return err
+	}
+	if len(o.Where) > MaxConditions {
 		return ErrInvalid.Errorf("a search takes at most %d fields", MaxConditions)
 	}
 	err := validateUnder(o.Under)
@@ -56,10 +56,4 @@ func (o ExportOptions) Validate() error {
 		return ErrInvalid.Errorf("the kind %.80q must be a letter, then letters, digits or _", o.Kind)
 	}
 	return validateUnder(o.Under)
-}
-
-// RecordPage is part of a search or an export. It may be short, or empty, and still have a Next.
-type RecordPage struct {
-	Records []Record `json:"records"`
-	Next    Cursor   `json:"next"`
 }

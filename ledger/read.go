@@ -1,6 +1,9 @@
 package ledger
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // GetOptions chooses which revision a read returns. The zero value is a strong
 // read of the live one. At most one field may be set.
@@ -55,6 +58,14 @@ func (c Cursor) MarshalJSON() ([]byte, error) {
 	return []byte(`"` + c + `"`), nil
 }
 
+// PageLimit returns the limit in force for one that a caller gave, where 0 is the default.
+func PageLimit(limit int) (int, error) {
+	if limit < 0 || limit > MaxPageSize {
+		return 0, ErrInvalid.Errorf("a page's limit is 1 to %d, not %d", MaxPageSize, limit)
+	}
+	return cmp.Or(limit, DefaultPageSize), nil
+}
+
 // BadCursor is the error for an After that no page gave.
 func BadCursor(cursor Cursor) *Error {
 	return ErrInvalid.Errorf(`after=%.40q is not the "next" of an earlier page`, string(cursor))
@@ -72,11 +83,14 @@ type Page struct {
 	Commit *int64 `json:"commit,omitzero"`
 }
 
-// HistoryPage is part of a key's revisions, oldest first.
-type HistoryPage struct {
+// RecordPage is part of a run of records. In a search or an export it may be short, or empty, and still have a Next.
+type RecordPage struct {
 	Records []Record `json:"records"`
 	Next    Cursor   `json:"next"`
 }
+
+// HistoryPage is part of a key's revisions, oldest first.
+type HistoryPage = RecordPage
 
 // Tree is the live records at and beneath a key, in key order, as of one commit.
 type Tree struct {

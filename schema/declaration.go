@@ -137,7 +137,8 @@ func (l *line) bounds(t Type, closer string) (b Bounds, _ *Error) {
 
 // modifier reads one of [], !, /pattern/, index and as NAME. They may come in any order.
 func (l *line) modifier(d declaration) (fault *Error) {
-	f, at, found := d.field, l.here(), l.found()
+	f, at := d.field, l.here()
+	before := *l
 	word := l.word()
 	switch {
 	case word == "as":
@@ -147,7 +148,7 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	case f.Type == Object && slices.Contains(typeNames, word):
 		return at.fault("write "+spell(f.Name)+": "+word, "a colon is missing before the type")
 	case d.isKind:
-		return at.fault("a name that starts with a capital is a kind; write a field's in quotes", "the kind %s cannot take %s", f.Name, found)
+		return at.fault("a name that starts with a capital is a kind; write a field's in quotes", "the kind %s cannot take %s", f.Name, before.found())
 	case word == "index" && (f.Type == Object || f.Type == JSON || f.Type == Bytes):
 		return at.fault("index a field of another type", "%q has the type %s, which cannot be indexed", f.Name, f.Type)
 	case word == "index":
@@ -164,7 +165,7 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	case l.accept("/"):
 		return l.fieldPattern(f, at)
 	default:
-		return at.fault(modifierHelp, "%s has no meaning here", found)
+		return at.fault(modifierHelp, "%s has no meaning here", l.found())
 	}
 	return fault
 }

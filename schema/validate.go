@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -145,12 +146,7 @@ func (v *validation) object(fields []*Field, value []byte) {
 		v.within(step{f.Name, -1}, func() { v.field(f, members[f.Name]) })
 		delete(members, f.Name)
 	}
-	unknown := make([]string, 0, len(members))
-	for name := range members {
-		unknown = append(unknown, name)
-	}
-	slices.Sort(unknown)
-	for _, name := range unknown {
+	for _, name := range slices.Sorted(maps.Keys(members)) {
 		v.within(step{name, -1}, func() {
 			if len(v.found) < maxHints {
 				v.add("is not in the schema" + hint(name, namesOf(fields)))

@@ -22,6 +22,8 @@ var expectations = map[Type]string{
 	Date: "a date such as 2026-01-31", Time: "a time such as 2026-01-31T09:00:00Z", Bytes: "a string in base64", Object: "an object",
 }
 
+var lengthUnits = map[Type]string{String: "characters", Bytes: "bytes"}
+
 // Check returns what is wrong with a value of f, or with one item if f is a list. The value is canonical JSON, and not an object's.
 func (f *Field) Check(value []byte) (problem string) {
 	measure, ok := f.measure(value)
@@ -32,11 +34,10 @@ func (f *Field) Check(value []byte) (problem string) {
 		return fmt.Sprintf("must be a key such as %s, not %s", f.Ref.KeyShape(), excerpt(value))
 	case !ok:
 		return fmt.Sprintf("must be %s, not %s", expectations[f.Type], excerpt(value))
-	case !f.Bounds.admit(f.Type, measure) && f.Type == String:
-		return fmt.Sprintf("must have %s characters, not %s", f.Bounds.inWords(), measure)
-	case !f.Bounds.admit(f.Type, measure) && f.Type == Bytes:
-		return fmt.Sprintf("must have %s bytes, not %s", f.Bounds.inWords(), measure)
 	case !f.Bounds.admit(f.Type, measure):
+		if unit, isLength := lengthUnits[f.Type]; isLength {
+			return fmt.Sprintf("must have %s %s, not %s", f.Bounds.inWords(), unit, measure)
+		}
 		return fmt.Sprintf("must be %s, not %s", f.Bounds.inWords(), excerpt(value))
 	case f.Pattern != nil && !f.Pattern.MatchString(canon.Text(value)):
 		return fmt.Sprintf("must match /%s/, which %s does not", f.Pattern, excerpt(value))

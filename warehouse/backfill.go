@@ -86,7 +86,7 @@ func nextToFill(ctx context.Context, tx *sql.Tx) (kind string, keys pq.StringArr
 	if _, err := tx.ExecContext(ctx, `SET LOCAL enable_sort = off`); err != nil {
 		return "", nil, err
 	}
-	return kind, keys, tx.QueryRowContext(ctx, `
+	err := tx.QueryRowContext(ctx, `
 		WITH sized AS (
 			SELECT key, sum(pg_column_size(doc)) OVER (ORDER BY key) - pg_column_size(doc) AS before
 			FROM (SELECT key, doc FROM daifuku.change_log WHERE kind = $1 AND key > $2 AND rev = 0 AND digest IS NOT NULL ORDER BY key LIMIT $3) first
@@ -98,6 +98,7 @@ func nextToFill(ctx context.Context, tx *sql.Tx) (kind string, keys pq.StringArr
 			DELETE FROM daifuku.backfills USING step WHERE kind = $1 AND last IS NULL
 		)
 		SELECT keys FROM step`, kind, after, stepKeys, stepBytes).Scan(&keys)
+	return kind, keys, err
 }
 
 // nextToRetry takes few enough keys for the projector to single out each that fails.

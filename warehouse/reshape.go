@@ -168,15 +168,16 @@ func (r *reshaping) dropColumns(t *report.Table, names []string) (grants string,
 
 // indexes leaves new ones to be built in the background, since building one here would hold up every batch.
 func (r *reshaping) indexes(old, t *report.Table) error {
-	for _, index := range old.Indexes() {
-		if !slices.Contains(t.Indexes(), index) {
+	had, wanted := old.Indexes(), t.Indexes()
+	for _, index := range had {
+		if !slices.Contains(wanted, index) {
 			if err := r.change("drop the index "+index.On, "DROP INDEX IF EXISTS report."+pq.QuoteIdentifier(index.Name)); err != nil {
 				return err
 			}
 		}
 	}
-	for _, index := range t.Indexes() {
-		if !slices.Contains(old.Indexes(), index) {
+	for _, index := range wanted {
+		if !slices.Contains(had, index) {
 			r.changes = append(r.changes, "create an index "+index.On)
 		}
 	}

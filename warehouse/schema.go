@@ -84,7 +84,7 @@ func explainSchemaError(err error) error {
 	return err
 }
 
-// recordedSchema is a version, parsed. Its Schema is nil while the warehouse has none.
+// recordedSchema is a version, parsed.
 type recordedSchema struct {
 	*schema.Schema
 	source string

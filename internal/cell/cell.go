@@ -87,7 +87,7 @@ func (r *Reader) Read(f *schema.Field, text string) ([]byte, error) {
 	switch {
 	case text == "" || text == `\N` || strings.EqualFold(text, "null"):
 		return nil, nil
-	case f.List || f.Type == schema.JSON || f.Type == schema.Object:
+	case f.List || f.Type == schema.JSON:
 		return readJSON(f, text)
 	case isNumber(f.Type):
 		return r.number(f.Type, text)

@@ -39,13 +39,22 @@ func number(digits string) int {
 	return n
 }
 
+// onlyOrder returns the order of a date's first two numbers, if just one of them can be a month.
+func onlyOrder(first, second int) string {
+	switch {
+	case first > 12 && second <= 12:
+		return DayFirst
+	case second > 12 && first <= 12:
+		return MonthFirst
+	}
+	return ""
+}
+
 func (r *Reader) learnOrder(text string) {
 	day, _ := splitClock(text)
 	if parts := yearLast.FindStringSubmatch(day); parts != nil {
-		if first, second := number(parts[1]), number(parts[3]); first > 12 && second <= 12 {
-			r.orders.add(DayFirst)
-		} else if second > 12 && first <= 12 {
-			r.orders.add(MonthFirst)
+		if order := onlyOrder(number(parts[1]), number(parts[3])); order != "" {
+			r.orders.add(order)
 		}
 	}
 }
@@ -58,15 +67,14 @@ func (r *Reader) day(text string) (_ time.Time, ok bool, _ error) {
 	layouts, spelt := dayLayouts, strings.Join(strings.Fields(strings.ReplaceAll(ordinal.ReplaceAllString(text, "$1"), ",", " ")), " ")
 	if parts := yearLast.FindStringSubmatch(text); parts != nil {
 		first, second := number(parts[1]), number(parts[3])
-		order := cmp.Or(r.DateOrder, r.orders.verdict())
+		own := onlyOrder(first, second)
+		order := cmp.Or(r.DateOrder, r.orders.verdict(), own)
 		switch {
-		case order == DayFirst && second > 12 && first <= 12, order == MonthFirst && first > 12 && second <= 12:
+		case own != "" && own != order:
 			return time.Time{}, false, fmt.Errorf("is %.40q, but the file's dates are in the order %s", text, order)
 		case order != "":
-		case first > 12 || first == second || second <= 12 && parts[2] == "." && r.orders == nil: // those who write dots put the day first
+		case first > 12 || first == second || parts[2] == "." && r.orders == nil: // those who write dots put the day first
 			order = DayFirst
-		case second > 12:
-			order = MonthFirst
 		default:
 			return time.Time{}, false, fmt.Errorf("is %.40q, in which either the day or the month could be first; give --date-order dmy or mdy", text)
 		}

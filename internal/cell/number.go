@@ -68,17 +68,18 @@ func (r *Reader) learnMark(t schema.Type, text string) {
 }
 
 func (r *Reader) number(t schema.Type, text string) ([]byte, error) {
-	point, comma := readings(plain(text))
+	folded := plain(text)
+	point, comma := readings(folded)
 	mark := r.DecimalMark
 	switch {
-	case strings.HasSuffix(plain(text), "%"):
+	case strings.HasSuffix(folded, "%"):
 		return nil, fmt.Errorf("is %.40q, which could mean that number or a hundredth of it; format the column as a plain number", text)
 	case mark != "":
 	case comma == nil || bytes.Equal(point, comma):
 		mark = Point
 	case point == nil:
 		mark = Comma
-	case r.marks == nil && r.PointIsUsual && !strings.Contains(plain(text), ","):
+	case r.marks == nil && r.PointIsUsual && !strings.Contains(folded, ","):
 		mark = Point
 	default:
 		if mark = r.marks.verdict(); mark == "" {

@@ -84,10 +84,8 @@ type table struct {
 func (t *table) row(record ledger.Record) (map[string]string, error) {
 	var fields []*schema.Field
 	if kind := record.Key.Kind(); t.schema != nil && t.schema.Kind(kind) != nil {
-		if fields = t.schema.Kind(kind).Fields; !t.kinds[kind] {
-			t.kinds[kind] = true
-			t.declare("", fields)
-		}
+		fields = t.schema.Kind(kind).Fields
+		t.declare(t.schema.Kind(kind))
 	}
 	row := map[string]string{sheet.KeyColumn: string(record.Key)}
 	if err := t.flatten(row, "", record.Doc, fields); err != nil {
@@ -96,12 +94,14 @@ func (t *table) row(record ledger.Record) (map[string]string, error) {
 	return row, nil
 }
 
-func (t *table) declare(prefix string, fields []*schema.Field) {
-	for _, f := range fields {
-		if f.Type == schema.Object && !f.List {
-			t.declare(prefix+f.Name+".", f.Fields)
-		} else if _, known := t.ranks[prefix+f.Name]; !known {
-			t.ranks[prefix+f.Name] = len(t.ranks)
+func (t *table) declare(k *schema.Kind) {
+	if t.kinds[k.Name] {
+		return
+	}
+	t.kinds[k.Name] = true
+	for _, c := range sheet.Columns(k) {
+		if _, known := t.ranks[c.Name]; !known {
+			t.ranks[c.Name] = len(t.ranks)
 		}
 	}
 }

@@ -82,15 +82,14 @@ func (g *goFile) kind(k *schema.Kind) {
 	name, members := g.kinds[k], scope{"MarshalXML": true, "UnmarshalXML": true, "SetKey": true}
 	key, collection := g.names.claim(name+"Key"), g.names.claim(name+"Collection")
 	g.printf("\n// %s is the document of a key like %s.%s\ntype %[1]s struct {\n", name, k.KeyShape(), comment("\n// ", k.Comment))
+	later := g.fields(name, k.Fields, members)
 	if k.Parent == nil {
-		later := g.fields(name, k.Fields, members)
 		g.printf("}\n\n// %s returns the key of one %s.\nfunc %[1]s(id string) ledger.Key { return ledger.NewKey(%[3]q, id) }\n", key, name, k.Name)
 		g.printf("\n// %s holds every %s.\nconst %[1]s ledger.Collection = %[3]q\n", collection, name, k.Name)
 		g.finish(name, later)
 		return
 	}
 	parent := g.kinds[k.Parent]
-	later := g.fields(name, k.Fields, members)
 	parentKey := members.claim(parent + "Key")
 	g.printf("\n// %s is the parent's key. Package typed fills it in when it reads; it is not part of the document.\n%[1]s ledger.Key `json:\"-\"`\n}\n", parentKey)
 	g.printf("\n// %s returns the key of one %s, given that of its %s.\nfunc %[1]s(parent ledger.Key, id string) ledger.Key { return parent.Child(%[4]q, id) }\n",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/daifuku-ledger/daifuku/internal/sheet"
 	"github.com/daifuku-ledger/daifuku/internal/suggest"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
@@ -23,10 +24,10 @@ type binding struct {
 	err     error
 }
 
-// target is a field that a column can fill.
+// target is a field that a column can fill, with its name and its name in SQL as loosely gives them.
 type target struct {
-	path          []*schema.Field
-	name, sqlName string
+	sheet.Column
+	loose, looseInSQL string
 }
 
 func (t *table) bind(key ledger.Key) (binding, error) {
@@ -44,56 +45,50 @@ func (t *table) bind(key ledger.Key) (binding, error) {
 
 // newBinding matches exact names first, so that a looser match can never take a field from them.
 func (t *table) newBinding(k *schema.Kind) binding {
-	b, all := binding{kind: k, paths: make([][]*schema.Field, len(t.names))}, targets(nil, k.Fields)
+	b, all := binding{kind: k, paths: make([][]*schema.Field, len(t.names))}, targets(k)
 	filledBy := map[string]int{}
-	for _, matches := range []func(column string, to target) bool{
-		func(column string, to target) bool { return column == to.name },
-		func(column string, to target) bool {
-			return loosely(column) == loosely(to.name) || loosely(column) == loosely(to.sqlName)
-		},
-		func(column string, to target) bool {
-			return to.path[len(to.path)-1].Type == schema.Ref && loosely(column) == loosely(to.name)+"id"
+	for _, matches := range []func(name, loose string, to target) bool{
+		func(name, _ string, to target) bool { return name == to.Name },
+		func(_, loose string, to target) bool { return loose == to.loose || loose == to.looseInSQL },
+		func(_, loose string, to target) bool {
+			return to.Path[len(to.Path)-1].Type == schema.Ref && loose == to.loose+"id"
 		},
 	} {
 		for i, column := range t.names {
 			if b.paths[i] != nil || t.ignored[i] || column == "" {
 				continue
 			}
-			found := slices.DeleteFunc(slices.Clone(all), func(to target) bool { return !matches(t.text(column), to) })
+			name, loose := t.text(column), loosely(t.text(column))
+			found := slices.DeleteFunc(slices.Clone(all), func(to target) bool { return !matches(name, loose, to) })
 			if len(found) == 0 {
 				continue
 			}
-			switch other, filled := filledBy[found[0].name]; {
+			switch other, filled := filledBy[found[0].Name]; {
 			case len(found) > 1:
-				b.err = fmt.Errorf("the column %q could be the field %q or %q; spell it as the one that it is", column, found[0].name, found[1].name)
+				b.err = fmt.Errorf("the column %q could be the field %q or %q; spell it as the one that it is", column, found[0].Name, found[1].Name)
 			case filled && !t.inKey[i]:
-				b.err = fmt.Errorf("the columns %q and %q would both fill the field %q", t.names[other], column, found[0].name)
+				b.err = fmt.Errorf("the columns %q and %q would both fill the field %q", t.names[other], column, found[0].Name)
 			case !filled:
-				b.paths[i], filledBy[found[0].name] = found[0].path, i
+				b.paths[i], filledBy[found[0].Name] = found[0].Path, i
 			}
 		}
 	}
 	for _, to := range all {
-		b.names = append(b.names, to.name)
-		if _, filled := filledBy[to.name]; !filled && !slices.ContainsFunc(to.path, func(f *schema.Field) bool { return !f.Required }) {
-			b.lacking = fmt.Errorf("%s requires %q, and the header has no such column", k.Name, to.name)
+		b.names = append(b.names, to.Name)
+		if _, filled := filledBy[to.Name]; !filled && !slices.ContainsFunc(to.Path, func(f *schema.Field) bool { return !f.Required }) {
+			b.lacking = fmt.Errorf("%s requires %q, and the header has no such column", k.Name, to.Name)
 		}
 	}
 	return b
 }
 
-func targets(above, fields []*schema.Field) (all []target) {
-	for _, f := range fields {
-		path := append(slices.Clone(above), f)
-		if f.Type == schema.Object && !f.List {
-			all = append(all, targets(path, f.Fields)...)
-			continue
+func targets(k *schema.Kind) (all []target) {
+	for _, c := range sheet.Columns(k) {
+		var sqlNames []string
+		for _, step := range c.Path {
+			sqlNames = append(sqlNames, step.SQLName())
 		}
-		var names, sqlNames []string
-		for _, step := range path {
-			names, sqlNames = append(names, step.Name), append(sqlNames, step.SQLName())
-		}
-		all = append(all, target{path, strings.Join(names, "."), strings.Join(sqlNames, "_")})
+		all = append(all, target{c, loosely(c.Name), loosely(strings.Join(sqlNames, "_"))})
 	}
 	return all
 }

@@ -23,7 +23,7 @@ type Table struct {
 	Columns []Column
 	// from turns the revision r into the table's rows, each with its JSON as row.
 	from, row string
-	// place is the SQL text of the path to row, such as lines[0].
+	// place is the SQL text of the path to a list's row, such as lines[0].
 	place string
 	// indexes are the columns that number a list's row, the outermost list's first.
 	indexes []Column
@@ -90,7 +90,7 @@ func Tables(kinds ...*schema.Kind) (tables []*Table) {
 
 func newTable(layout *schema.Table, parent *Table) *Table {
 	// Without this subquery, PostgreSQL would decompress a large document once for every mention.
-	t := &Table{Table: layout, Columns: slices.Clone(ownColumns), from: `LATERAL (SELECT r.doc #> '{}' AS doc OFFSET 0) d`, row: "d.doc", place: "''"}
+	t := &Table{Table: layout, Columns: slices.Clone(ownColumns), from: `LATERAL (SELECT r.doc #> '{}' AS doc OFFSET 0) d`, row: "d.doc"}
 	if parent != nil {
 		alias := fmt.Sprint("item", len(parent.indexes)+1)
 		t.from = fmt.Sprintf("%s,\n\tLATERAL jsonb_array_elements(daifuku.as_list(%s)) WITH ORDINALITY %s (value, n)",
