@@ -66,8 +66,28 @@ func do[T any](ctx context.Context, c *Client, r request) (value T, status int, 
 			return value, a.status, ledger.ErrOutcomeUnknown.Errorf("the server at %s did not confirm the write; "+
 				"repeat it under the idempotency key %q", c.base.Redacted(), key).Because(cause)
 		}
-		return value, a.status, ledger.ErrUnavailable.Errorf("no answer from a Daifuku server at %s", c.base.Redacted()).Because(cause)
+		return value, a.status, c.noAnswer(cause)
 	}
+}
+
+func (c *Client) noAnswer(cause error) error {
+	return ledger.ErrUnavailable.Errorf("no answer from a Daifuku server at %s", c.base.Redacted()).Because(cause)
+}
+
+func (c *Client) newRequest(ctx context.Context, r request) (*http.Request, error) {
+	target := c.base.String() + r.path
+	if len(r.query) > 0 {
+		target += "?" + r.query.Encode()
+	}
+	request, err := http.NewRequestWithContext(ctx, r.method, target, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(request.Header, r.header)
+	if c.options.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.options.Token)
+	}
+	return request, nil
 }
 
 func (c *Client) send(ctx context.Context, r request, decode func([]byte) error) attempt {
@@ -77,17 +97,9 @@ func (c *Client) send(ctx context.Context, r request, decode func([]byte) error)
 		GetConn: func(string) { sought.Store(true) },
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	})
-	target := c.base.String() + r.path
-	if len(r.query) > 0 {
-		target += "?" + r.query.Encode()
-	}
-	request, err := http.NewRequestWithContext(ctx, r.method, target, bytes.NewReader(r.body))
+	request, err := c.newRequest(ctx, r)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return attempt{err: err}
-	}
-	maps.Copy(request.Header, r.header)
-	if c.options.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.options.Token)
 	}
 	response, err := c.options.HTTPClient.Do(request)
 	if err != nil {

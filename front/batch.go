@@ -52,7 +52,7 @@ func (f *Front) newBatch(ctx context.Context, state *groupState) *batch {
 
 // add works out r's answer, or returns false if r must wait for the next batch.
 func (b *batch) add(r *request, stamp ledger.Stamp) (added bool, err error) {
-	requestKey, idempotent := r.idempotencyKey()
+	requestKey, _ := r.idempotencyKey()
 	if _, repeated := b.index[requestKey]; repeated || b.answerBytes > ledger.MaxReadBytes {
 		return false, nil
 	}
@@ -66,22 +66,11 @@ func (b *batch) add(r *request, stamp ledger.Stamp) (added bool, err error) {
 	m := &member{request: r, answer: answer{result: effect.Result}, writes: effect.Commit != nil}
 	if m.writes {
 		mutations := mutationsOf(effect)
-		if idempotent {
-			mutations = append(mutations, store.Mutation{Entity: entity.EncodeCommitNo(requestKey, effect.Commit.No), Insert: true})
-		}
-		size := 0
-		for i := range mutations {
-			size += mutations[i].Size()
-		}
-		full := b.sendBytes+size > ledger.MaxTransactionBytes || len(b.mutations)+len(mutations) > maxBatchMutations
-		switch err := ledger.CheckTransactionSize(batchOverhead + size); {
-		case err != nil:
+		size := sizeOf(mutations)
+		if err := ledger.CheckTransactionSize(batchOverhead + size); err != nil {
 			m.answer, m.writes = answer{err: err}, false
-		case full && len(b.commits) > 0:
+		} else if !b.enactIfRoom(effect, mutations, size) {
 			return false, nil
-		default:
-			b.sendBytes += size
-			b.enact(effect, mutations)
 		}
 	}
 	b.join(m, m.answer.result.Records...)
@@ -113,10 +102,26 @@ func mutationsOf(effect *ledger.Effect) []store.Mutation {
 	for collection, counter := range effect.Counters {
 		put(entity.EncodeCounter(collection, counter))
 	}
+	if c, key := effect.Commit, effect.Commit.IdempotencyKey(); key != "" {
+		mutations = append(mutations, store.Mutation{Entity: entity.EncodeCommitNo(entity.RequestKey(c.Group, c.Actor, key), c.No), Insert: true})
+	}
 	return mutations
 }
 
-func (b *batch) enact(effect *ledger.Effect, mutations []store.Mutation) {
+func sizeOf(mutations []store.Mutation) (size int) {
+	for i := range mutations {
+		size += mutations[i].Size()
+	}
+	return size
+}
+
+// enactIfRoom always has room for a batch's first commit.
+func (b *batch) enactIfRoom(effect *ledger.Effect, mutations []store.Mutation, size int) bool {
+	full := b.sendBytes+size > ledger.MaxTransactionBytes || len(b.mutations)+len(mutations) > maxBatchMutations
+	if full && len(b.commits) > 0 {
+		return false
+	}
+	b.sendBytes += size
 	for _, m := range mutations {
 		if i, ok := b.index[m.Key]; ok {
 			b.mutations[i] = m
@@ -134,6 +139,7 @@ func (b *batch) enact(effect *ledger.Effect, mutations []store.Mutation) {
 	}
 	b.state.head = effect.Commit.Head()
 	b.commits = append(b.commits, effect.Commit)
+	return true
 }
 
 // seal adds the marker and, last, the Head: a reader that sees the Head can see all the rest.

@@ -2,6 +2,7 @@ package front
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,15 @@ import (
 // When too many writes are waiting, Commit returns [ledger.ErrUnavailable] at
 // once; try again shortly.
 func (f *Front) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Result, error) {
+	began := time.Now()
+	result, err := f.commit(ctx, tx)
+	if f.metrics.observeCommit(began, err); errors.Is(err, ledger.ErrOutcomeUnknown) {
+		f.writeFailed.Store(true)
+	}
+	return result, err
+}
+
+func (f *Front) commit(ctx context.Context, tx ledger.Transaction) (ledger.Result, error) {
 	plan, err := ledger.Prepare(tx, f.meta.last().LedgerID, ledger.NewID())
 	if err != nil {
 		return ledger.Result{}, err

@@ -122,7 +122,7 @@ func (e *export) nextTops(ctx context.Context) (tops []ledger.Key, more bool, _ 
 		heads.From, heads.To = string(e.Under)+"/", entity.PrefixEnd(string(e.Under)+"/")
 	}
 	if e.at != "" {
-		heads.From = entity.Successor(string(e.at))
+		heads.From = store.Successor(string(e.at))
 	}
 	found, err := e.store.Scan(ctx, heads)
 	for _, head := range found {
@@ -159,7 +159,7 @@ func (e *export) children(ctx context.Context, group ledger.Key) (more bool, _ e
 	counters := e.counters(group)
 	if e.at != group {
 		if counters.From = entity.CounterKey(ledger.Collection(e.at)).Name; e.seq == "" {
-			counters.From = entity.Successor(counters.From)
+			counters.From = store.Successor(counters.From)
 		}
 	}
 	for counter, err := range e.scan(ctx, counters) {

@@ -37,6 +37,8 @@ type Options struct {
 	Memcached string
 	// Clock gives commits their time. The default is time.Now.
 	Clock func() time.Time
+	// MustExist makes Open fail, instead of creating a ledger, where there is none.
+	MustExist bool
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -50,6 +52,11 @@ type Front struct {
 	cache   *cache.Cache
 	queues  *queues
 	lane    atomic.Pointer[func(outbox.Fresh)]
+	metrics *metrics
+	// alone means that no other process can have the store open.
+	alone bool
+	// writeFailed is set from a write that failed or hung until Ready has seen one succeed.
+	writeFailed atomic.Bool
 
 	// life outlasts every caller's context, so that no caller can cancel a shared batch.
 	life    context.Context
@@ -63,7 +70,7 @@ type Front struct {
 // datastore://PROJECT[/DATABASE][?namespace=NS], which honours DATASTORE_EMULATOR_HOST.
 func Open(ctx context.Context, location string, options Options) (*Front, error) {
 	var f *Front
-	s, err := openStore(ctx, location)
+	s, err := openStore(ctx, location, options.MustExist)
 	if err == nil {
 		f, err = start(ctx, s, options)
 	}
@@ -73,12 +80,14 @@ func Open(ctx context.Context, location string, options Options) (*Front, error)
 	return f, nil
 }
 
-func openStore(ctx context.Context, location string) (store.Store, error) {
+func openStore(ctx context.Context, location string, mustExist bool) (store.Store, error) {
 	switch {
 	case strings.HasPrefix(location, cloud.Scheme):
 		return cloud.Open(ctx, location)
 	case location == "" || strings.Contains(location, "://"):
 		return nil, errors.New("a store is a directory or datastore://PROJECT")
+	case mustExist && !embedded.Exists(location):
+		return nil, errNoLedger
 	}
 	return embedded.Open(location)
 }
@@ -100,11 +109,14 @@ func start(ctx context.Context, s store.Store, options Options) (*Front, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
-	meta, err := watchMeta(ctx, s, options.Timeout)
+	_, alone := s.(*embedded.Store)
+	metrics := newMetrics()
+	s = meteredStore{s, metrics}
+	meta, err := watchMeta(ctx, s, options)
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	f := &Front{store: s, options: options, meta: meta, queues: newQueues()}
+	f := &Front{store: s, options: options, meta: meta, queues: newQueues(), metrics: metrics, alone: alone}
 	if options.Memcached != "" {
 		f.cache = cache.New(cache.NewMemcached(options.Memcached, options.Logger))
 	} else {
@@ -131,12 +143,6 @@ func (f *Front) shutDown() error {
 // Schema returns the schema that the front enforces, or nil.
 func (f *Front) Schema() *schema.Schema { return f.options.Schema }
 
-// Ready returns nil if the store answered in the last few seconds and takes writes.
-func (f *Front) Ready(ctx context.Context) error {
-	_, err := f.meta.writable(ctx)
-	return asLedgerError(err)
-}
-
 // asLedgerError passes a refusal on, and calls any other error a failure of the store.
 func asLedgerError(err error) error {
 	if _, refusal := errors.AsType[*ledger.Error](err); err == nil || refusal {
@@ -145,10 +151,13 @@ func asLedgerError(err error) error {
 	return ledger.ErrUnavailable.Errorf("the store is unavailable").Because(err)
 }
 
-// bounded runs a read within the front's timeout.
+// bounded runs a call within the front's timeout, if the front is open.
 func bounded[T any](ctx context.Context, f *Front, read func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	defer cancel()
+	if _, err := f.meta.open(ctx); err != nil {
+		return *new(T), asLedgerError(err)
+	}
 	value, err := read(ctx)
 	return value, asLedgerError(err)
 }

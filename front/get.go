@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/cache"
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -18,8 +19,9 @@ func (f *Front) Get(ctx context.Context, key ledger.Key, options ledger.GetOptio
 	if err := options.Validate(); err != nil {
 		return ledger.Record{}, err
 	}
-	scope, now := f.meta.last().scope, time.Now()
-	if options.MaxAge > 0 {
+	meta, now := f.meta.last(), time.Now()
+	scope := meta.scope
+	if options.MaxAge > 0 && meta.State == outbox.Open {
 		if record, ok := f.cache.Get(scope, key, now.Add(-options.MaxAge)); ok {
 			return unlessGone(record.Clone())
 		}

@@ -21,7 +21,7 @@ func eachStore(t *testing.T, test func(*testing.T, store.Store)) {
 }
 
 func sharedStore(tb testing.TB, location string) store.Store {
-	s, err := openStore(tb.Context(), location)
+	s, err := openStore(tb.Context(), location, false)
 	testenv.Check(tb, err)
 	tb.Cleanup(func() { testenv.Check(tb, s.Close()) })
 	return s

@@ -112,7 +112,7 @@ func (f *Front) listRoots(ctx context.Context, collection ledger.Collection, opt
 		case options.Descending:
 			heads.To = string(after)
 		default:
-			heads.From = entity.Successor(string(after))
+			heads.From = store.Successor(string(after))
 		}
 	}
 	groups, err := f.store.Scan(ctx, heads)

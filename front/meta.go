@@ -11,6 +11,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -33,13 +34,18 @@ type seenMeta struct {
 	readAt time.Time
 }
 
-var errNoMeta = errors.New("its Meta entity is gone, as if the store had been emptied")
+var (
+	errNoMeta   = errors.New("its Meta entity is gone, as if the store had been emptied")
+	errNoLedger = errors.New("it holds no ledger")
+)
 
 // watchMeta reads Meta, and creates it in an empty store.
-func watchMeta(ctx context.Context, s store.Store, timeout time.Duration) (*metaWatch, error) {
-	w := &metaWatch{store: s, timeout: timeout, maxAge: metaMaxAge}
+func watchMeta(ctx context.Context, s store.Store, options Options) (*metaWatch, error) {
+	w := &metaWatch{store: s, timeout: options.Timeout, maxAge: metaMaxAge}
 	err := w.read(ctx)
-	if errors.Is(err, errNoMeta) {
+	if errors.Is(err, errNoMeta) && options.MustExist {
+		return nil, errNoLedger
+	} else if errors.Is(err, errNoMeta) {
 		// Whether this server won, another did, or the reply was lost, reading again tells.
 		createErr := s.Swap(ctx, entity.MetaKey, nil, entity.NewMeta().Encode())
 		if err = w.read(ctx); errors.Is(err, errNoMeta) && createErr != nil {
@@ -49,23 +55,32 @@ func watchMeta(ctx context.Context, s store.Store, timeout time.Duration) (*meta
 	return w, err
 }
 
-func (w *metaWatch) read(ctx context.Context) error {
+func (w *metaWatch) fetch(ctx context.Context) (*seenMeta, error) {
 	readAt := time.Now()
 	e, err := store.Get(ctx, w.store, entity.MetaKey)
 	if err != nil {
-		return err
+		return nil, err
 	} else if e == nil {
-		return errNoMeta
+		return nil, errNoMeta
 	}
 	meta, err := entity.DecodeMeta(e.Value)
-	if err != nil {
-		return err
+	return &seenMeta{meta, fmt.Sprintf("%s.%d", meta.LedgerID, meta.Epoch), readAt}, err
+}
+
+func (w *metaWatch) read(ctx context.Context) error {
+	meta, err := w.fetch(ctx)
+	for err == nil {
+		old := w.seen.Load()
+		switch {
+		case old != nil && old.readAt.After(meta.readAt):
+			return nil // a slow read must not undo a later one
+		case old != nil && old.LedgerID != meta.LedgerID:
+			return errors.New("it now holds a different ledger; restart this server")
+		case w.seen.CompareAndSwap(old, meta):
+			return nil
+		}
 	}
-	if old := w.seen.Load(); old != nil && old.LedgerID != meta.LedgerID {
-		return errors.New("it now holds a different ledger; restart this server")
-	}
-	w.seen.Store(&seenMeta{meta, fmt.Sprintf("%s.%d", meta.LedgerID, meta.Epoch), readAt})
-	return nil
+	return err
 }
 
 // refresh starts a read if one is due, and returns nil if none is.
@@ -101,10 +116,23 @@ func (w *metaWatch) recent(ctx context.Context) (*seenMeta, error) {
 	return w.seen.Load(), nil
 }
 
-func (w *metaWatch) writable(ctx context.Context) (*seenMeta, error) {
+// open is recent, for a front that must be open.
+func (w *metaWatch) open(ctx context.Context) (*seenMeta, error) {
 	meta, err := w.recent(ctx)
-	if err == nil && meta.State != entity.Open {
-		return nil, ledger.ErrUnavailable.Errorf("this front is %s, and takes no writes", meta.State)
+	if err != nil {
+		return nil, err
 	}
-	return meta, err
+	return meta, meta.refusal()
+}
+
+// refusal holds for reads too: they would find half a ledger, or an old one.
+func (m *seenMeta) refusal() error {
+	switch m.State {
+	case outbox.Open:
+		return nil
+	case outbox.Restoring:
+		return ledger.ErrUnavailable.Errorf("this front is being restored; if that has stopped, run daifuku restore again")
+	}
+	return ledger.ErrUnavailable.Errorf("this front is %s: its ledger has moved to another store; "+
+		"daifuku unshipped prints any commits that it left behind", m.State)
 }

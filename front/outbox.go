@@ -20,21 +20,13 @@ func (f *Front) Outbox() outbox.Outbox { return frontOutbox{f} }
 
 type frontOutbox struct{ *Front }
 
-func (o frontOutbox) Identity(ctx context.Context) (outbox.Identity, error) {
-	meta, err := o.meta.recent(ctx)
-	if err != nil {
-		return outbox.Identity{}, err
-	}
-	return outbox.Identity{LedgerID: meta.LedgerID, Epoch: meta.Epoch}, nil
-}
-
 func (o frontOutbox) Subscribe(lane func(outbox.Fresh)) (cancel func()) {
 	o.lane.Store(&lane)
 	return func() { o.lane.CompareAndSwap(&lane, nil) }
 }
 
 func (o frontOutbox) Markers(ctx context.Context, after string, limit int) ([]outbox.Marker, error) {
-	return o.markers(ctx, store.Range{Kind: entity.Outbox, From: entity.Successor(after), Limit: limit})
+	return o.markers(ctx, store.Range{Kind: entity.Outbox, From: store.Successor(after), Limit: limit})
 }
 
 func (o frontOutbox) markers(ctx context.Context, r store.Range) ([]outbox.Marker, error) {
@@ -63,24 +55,24 @@ func (o frontOutbox) Shipped(ctx context.Context, commit outbox.Place) (bool, er
 	return err == nil && (len(next) == 0 || next[0].First > commit.No), err
 }
 
-func (o frontOutbox) Backlog(ctx context.Context) (ledger.Status, error) {
-	return bounded(ctx, o.Front, func(ctx context.Context) (status ledger.Status, err error) {
-		// The receipt comes first: once it shows no resync, all of a resync's markers are written.
-		receipt, err := o.Receipt(ctx)
-		if err != nil {
-			return status, err
-		}
-		markers, err := o.Markers(ctx, "", maxBacklogMarkers)
-		now := o.options.Clock()
-		for _, m := range markers {
-			status.Backlog += m.Last - m.First + 1
-			status.LagSeconds = max(status.LagSeconds, now.Sub(m.Time).Round(time.Millisecond).Seconds())
-		}
-		if status.Partial = len(markers) == maxBacklogMarkers || receipt.Resync != (ledger.ID{}); status.Partial {
-			status.Backlog = max(status.Backlog, 1)
-		}
-		return status, err
-	})
+func (o frontOutbox) Backlog(ctx context.Context) (status ledger.Status, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, o.options.Timeout)
+	defer cancel()
+	// The receipt comes first: once it shows no resync, all of a resync's markers are written.
+	receipt, err := o.Receipt(ctx)
+	if err != nil {
+		return status, asLedgerError(err)
+	}
+	markers, err := o.Markers(ctx, "", maxBacklogMarkers)
+	now := o.options.Clock()
+	for _, m := range markers {
+		status.Backlog += m.Last - m.First + 1
+		status.LagSeconds = max(status.LagSeconds, now.Sub(m.Time).Round(time.Millisecond).Seconds())
+	}
+	if status.Partial = len(markers) == maxBacklogMarkers || receipt.Resync != (ledger.ID{}); status.Partial {
+		status.Backlog = max(status.Backlog, 1)
+	}
+	return status, asLedgerError(err)
 }
 
 func (o frontOutbox) Receipt(ctx context.Context) (outbox.Receipt, error) {

@@ -11,11 +11,7 @@ import (
 )
 
 func (o frontOutbox) Commits(ctx context.Context, places []outbox.Place, maxBytes int) ([]*ledger.Commit, error) {
-	keys := make([]store.Key, len(places))
-	for i, place := range places {
-		keys[i] = entity.CommitKey(place.Group, place.No)
-	}
-	found, err := store.LookupWithin(ctx, o.store, keys, maxBytes)
+	found, err := store.LookupWithin(ctx, o.store, commitKeys(places), maxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ const (
 	maxIdleStateBytes = 24 << 20
 )
 
+var errClosed = ledger.ErrUnavailable.Errorf("the front is closed")
+
 // queues hands each group's requests to that group's one writer.
 type queues struct {
 	mu     sync.Mutex
@@ -41,7 +43,7 @@ func (q *queues) add(r *request, startWriter func()) error {
 	defer q.mu.Unlock()
 	switch {
 	case q.closed:
-		return ledger.ErrUnavailable.Errorf("the front is closed")
+		return errClosed
 	case r.size() > q.room:
 		return ledger.ErrUnavailable.Errorf("too many writes are waiting; try again shortly")
 	}

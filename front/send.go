@@ -41,10 +41,12 @@ func (w *groupWriter) send(b *batch) error {
 			if !mayLand {
 				b.move(sent, waiting)
 			}
+			w.writeFailed.Store(true)
 			w.options.Logger.Warn("a write to the store failed", "group", w.group, "commit", b.commits[0].No,
 				"may_have_landed", mayLand, "error", err)
 			return err
 		}
+		w.metrics.resends.Inc()
 	}
 }
 

@@ -61,24 +61,5 @@ func (f *Front) tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) {
 
 // scan walks a whole range, in ascending order and bounded memory.
 func (f *Front) scan(ctx context.Context, r store.Range) iter.Seq2[*store.Entity, error] {
-	return func(yield func(*store.Entity, error) bool) {
-		var pace store.Pacer
-		for {
-			r.Limit = pace.Round(ledger.MaxReadBytes)
-			found, err := f.store.Scan(ctx, r)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, e := range found {
-				if pace.Saw(e); !yield(e, nil) {
-					return
-				}
-				r.From = entity.Successor(e.Key.Name)
-			}
-			if len(found) < r.Limit {
-				return
-			}
-		}
-	}
+	return store.All(ctx, f.store, r, ledger.MaxReadBytes)
 }

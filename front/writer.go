@@ -60,6 +60,7 @@ func (w *groupWriter) round() {
 		w.state.trim()
 	case errors.Is(err, errStale):
 		w.losses++
+		w.metrics.conflicts.Inc()
 		w.askForTurn(ctx)
 		w.state = nil
 	case errors.Is(err, errDeserted):
@@ -90,7 +91,7 @@ func (w *groupWriter) round() {
 // decide fills in only answers whose state is confirmed: by the batch's insert,
 // or by a read of the head that began after the requests arrived.
 func (w *groupWriter) decide(ctx context.Context, requests []*request, answers map[*request]answer) error {
-	meta, err := w.meta.writable(ctx)
+	meta, err := w.meta.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -201,6 +202,9 @@ func (w *groupWriter) write(b *batch, meta *seenMeta) error {
 	marker := b.seal(meta.Shards)
 	sentAt := time.Now()
 	if err := w.send(b); err != nil {
+		return err
+	}
+	if err := w.stillStands(meta); err != nil {
 		return err
 	}
 	confirmedAt := time.Now()

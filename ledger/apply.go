@@ -26,7 +26,7 @@ func (p *Plan) Apply(state State, stamp Stamp) (*Effect, error) {
 		Group: p.group, No: head.No + 1, Prev: head.Hash, ID: stamp.NewID(), Origin: p.tx.Origin,
 		Time: time.UnixMicro(max(stamp.Now.UnixMicro(), head.Time.UnixMicro()+1)).UTC(),
 	}
-	d := &draft{base: state, Effect: Effect{Commit: commit, Current: map[Key]*Revision{}, Counters: map[Collection]Counter{}}}
+	d := newDraft(state, commit)
 	outcomes := make([]*Revision, len(p.keys))
 	var violations []Violation
 	for i, op := range p.tx.Ops {

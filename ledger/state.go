@@ -45,6 +45,10 @@ type draft struct {
 	bytes int
 }
 
+func newDraft(base State, commit *Commit) *draft {
+	return &draft{base: base, Effect: Effect{Commit: commit, Current: map[Key]*Revision{}, Counters: map[Collection]Counter{}}}
+}
+
 func (d *draft) current(key Key) (*Revision, error) {
 	if revision, ok := d.Current[key]; ok {
 		return revision, nil

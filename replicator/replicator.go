@@ -4,6 +4,8 @@
 // The sweep finds unshipped groups in the front's outbox, and alone is enough.
 // The fast lane ships this process's own commits without reading them back. Any
 // number of replicators may run; the warehouse's cursors keep them from repeating each other.
+//
+// [Replicator.Verify] checks the result, and [Replicator.Restore] goes the other way.
 package replicator
 
 import (
@@ -52,6 +54,7 @@ type Replicator struct {
 	options   Options
 	lane      *lane
 	waiters   waiters
+	metrics   *metrics
 	// identity is nil until the warehouse is prepared, and again after a failure.
 	identity atomic.Pointer[outbox.Identity]
 	// schemaLogged is the last schema version that the log has named.
@@ -66,38 +69,7 @@ type Replicator struct {
 // New starts nothing, and touches neither side.
 func New(f *front.Front, w *warehouse.Warehouse, options Options) *Replicator {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
-	return &Replicator{outbox: f.Outbox(), warehouse: w, options: options, lane: newLane(), reported: map[ledger.Key]bool{}}
-}
-
-// Prepare migrates the warehouse, ties it to this front and applies the schema. Run does so
-// itself; call it first to learn of [warehouse.ErrUnsuitable] or [warehouse.ErrSchemaRefused] at once.
-func (r *Replicator) Prepare(ctx context.Context) error {
-	if _, err := r.prepare(ctx); err != nil {
-		return err
-	}
-	return r.applySchema(ctx)
-}
-
-func (r *Replicator) prepare(ctx context.Context) (outbox.Identity, error) {
-	identity, err := r.outbox.Identity(ctx)
-	if err != nil {
-		return identity, storeError(err)
-	}
-	if known := r.identity.Load(); known != nil && *known == identity {
-		return identity, nil
-	}
-	migrate := r.warehouse.MigrateUp
-	if r.options.NoMigrate {
-		migrate = r.warehouse.CheckVersion
-	}
-	if err := migrate(ctx); err != nil {
-		return identity, err
-	}
-	if err := r.warehouse.Claim(ctx, identity); err != nil {
-		return identity, err
-	}
-	r.identity.Store(&identity)
-	return identity, nil
+	return &Replicator{outbox: f.Outbox(), warehouse: w, options: options, lane: newLane(), metrics: newMetrics(), reported: map[ledger.Key]bool{}}
 }
 
 // Run replicates until ctx ends. It outlasts any outage of either side, and logs it.
@@ -118,6 +90,7 @@ func (r *Replicator) Run(ctx context.Context) {
 			return
 		}
 		if outage.note(err); err != nil {
+			r.metrics.failures.Inc()
 			_ = retry.Wait(ctx) // the next sweep sees that ctx has ended
 			continue
 		}
@@ -149,7 +122,7 @@ func (r *Replicator) Drain(ctx context.Context) error {
 	}
 	held, err := r.warehouse.Quarantined(ctx)
 	if err == nil && len(held) > 0 {
-		return fmt.Errorf("%d %w, the first being %s at commit %d: %s; see daifuku.quarantine",
+		return fmt.Errorf("%d %w, the first being %s at commit %d: %s; see daifuku verify",
 			len(held), ErrQuarantined, held[0].Group, held[0].Commit, held[0].Problem)
 	}
 	return err
@@ -160,10 +133,13 @@ func (r *Replicator) ship(ctx context.Context, identity outbox.Identity, commits
 	if len(commits) == 0 {
 		return nil, nil
 	}
+	began := time.Now()
 	cursors, err := r.warehouse.Ship(ctx, identity, commits)
 	if err != nil {
 		return nil, err
 	}
+	r.metrics.batches.Observe(time.Since(began).Seconds())
+	r.metrics.offered.Add(float64(len(commits)))
 	r.waiters.wake(commits, cursors)
 	return cursors, nil
 }

@@ -2,7 +2,6 @@ package replicator
 
 import (
 	"context"
-	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -56,6 +55,7 @@ func (p *pass) coveredHoldings(ctx context.Context, places []outbox.Place) (map[
 		switch {
 		case !holdings.HasReceipt:
 			p.options.Logger.Warn("the warehouse has lost commits, as after a restore from a backup; every group will be checked")
+			p.metrics.refills.Inc()
 			next.Resync = ledger.NewID()
 		case saved.Resync != ledger.ID{}:
 			if err := p.outbox.MarkAll(ctx, saved.Resync); err != nil {
@@ -63,7 +63,7 @@ func (p *pass) coveredHoldings(ctx context.Context, places []outbox.Place) (map[
 			}
 			p.unfinished = true
 		case len(holdings.Hashes) == 0 || saved == next:
-			p.receiptCheckedAt = time.Now()
+			p.receiptChecked = true
 			return holdings.Hashes, nil
 		default:
 			covers = true
@@ -73,7 +73,7 @@ func (p *pass) coveredHoldings(ctx context.Context, places []outbox.Place) (map[
 			return nil, storeError(err)
 		}
 		if swapped && covers {
-			p.receiptCheckedAt = time.Now()
+			p.receiptChecked = true
 			return holdings.Hashes, nil
 		}
 	}

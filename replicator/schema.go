@@ -42,10 +42,13 @@ func (r *Replicator) Backfill(ctx context.Context) error {
 
 // backfill goes on with the last schema's work even if the next is refused.
 func (r *Replicator) backfill(ctx context.Context) error {
-	schemaErr := r.applySchema(ctx)
+	return errors.Join(r.applySchema(ctx), r.finishBackfill(ctx))
+}
+
+func (r *Replicator) finishBackfill(ctx context.Context) error {
 	for {
 		if more, err := r.warehouse.Backfill(ctx); err != nil || !more {
-			return errors.Join(schemaErr, err)
+			return err
 		}
 	}
 }

@@ -24,6 +24,8 @@ type pass struct {
 	shipped bool
 	// unfinished means that it left markers that another pass could delete.
 	unfinished bool
+	// receiptChecked means that it found the front's receipt in the warehouse.
+	receiptChecked bool
 }
 
 func (r *Replicator) sweep(ctx context.Context) (*pass, error) {
@@ -39,6 +41,8 @@ func (r *Replicator) sweep(ctx context.Context) (*pass, error) {
 	}
 	if err != nil {
 		r.identity.Store(nil)
+	} else if p.receiptChecked {
+		r.receiptCheckedAt = time.Now()
 	}
 	return p, err
 }

@@ -76,6 +76,14 @@ func (w *Warehouse) projectSome(ctx context.Context, next func(context.Context, 
 	return wrote, err
 }
 
+// nextKeys gives, as step, the keys of kind $1 after $2: up to $3 of them, and about $4 bytes.
+const nextKeys = `sized AS (
+		SELECT key, sum(pg_column_size(doc)) OVER (ORDER BY key) - pg_column_size(doc) AS before
+		FROM (SELECT key, doc FROM daifuku.change_log WHERE kind = $1 AND key > $2 AND rev = 0 AND digest IS NOT NULL ORDER BY key LIMIT $3) first
+	), step AS (
+		SELECT array_agg(key) AS keys, max(key) AS last FROM sized WHERE coalesce(before, 0) < $4
+	)`
+
 // nextToFill may miss a key that arrives meanwhile, since that key's own batch projects it.
 func nextToFill(ctx context.Context, tx *sql.Tx) (kind string, keys pq.StringArray, _ error) {
 	var after string
@@ -86,13 +94,7 @@ func nextToFill(ctx context.Context, tx *sql.Tx) (kind string, keys pq.StringArr
 	if _, err := tx.ExecContext(ctx, `SET LOCAL enable_sort = off`); err != nil {
 		return "", nil, err
 	}
-	err := tx.QueryRowContext(ctx, `
-		WITH sized AS (
-			SELECT key, sum(pg_column_size(doc)) OVER (ORDER BY key) - pg_column_size(doc) AS before
-			FROM (SELECT key, doc FROM daifuku.change_log WHERE kind = $1 AND key > $2 AND rev = 0 AND digest IS NOT NULL ORDER BY key LIMIT $3) first
-		), step AS (
-			SELECT array_agg(key) AS keys, max(key) AS last FROM sized WHERE coalesce(before, 0) < $4
-		), moved AS (
+	err := tx.QueryRowContext(ctx, `WITH `+nextKeys+`, moved AS (
 			UPDATE daifuku.backfills SET after_key = last FROM step WHERE kind = $1 AND last IS NOT NULL
 		), ended AS (
 			DELETE FROM daifuku.backfills USING step WHERE kind = $1 AND last IS NULL

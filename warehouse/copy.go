@@ -13,14 +13,14 @@ import (
 // row is COPY's values. jsonb goes as a string, bytea as []byte, and NULL as an untyped nil.
 type row = []any
 
-func copyHistory(ctx context.Context, tx *sql.Tx, batchID ledger.ID, commits []*ledger.Commit) error {
+func copyHistory(ctx context.Context, tx *sql.Tx, commits, changes iter.Seq[row]) error {
 	err := copyRows(ctx, tx, `COPY daifuku.commit_log (group_key, commit_no, committed_at, actor, on_behalf_of, reason,
-		correlation_id, extra, commit_id, prev_hash, hash, batch_id) FROM STDIN`, commitRows(batchID.String(), commits))
+		correlation_id, extra, commit_id, prev_hash, hash, batch_id) FROM STDIN`, commits)
 	if err != nil {
 		return err
 	}
 	return copyRows(ctx, tx, `COPY daifuku.change_log (group_key, commit_no, committed_at, change_index, key, kind, id,
-		parent_key, op, rev, seq, digest, salt, doc) FROM STDIN`, changeRows(commits))
+		parent_key, op, rev, seq, digest, salt, doc) FROM STDIN`, changes)
 }
 
 func commitRows(batchID string, commits []*ledger.Commit) iter.Seq[row] {
@@ -43,20 +43,25 @@ func commitRows(batchID string, commits []*ledger.Commit) iter.Seq[row] {
 func changeRows(commits []*ledger.Commit) iter.Seq[row] {
 	return func(yield func(row) bool) {
 		for _, c := range commits {
-			for i, change := range c.Changes {
-				var digest, salt driver.Value
-				if change.Writes() {
-					digest, salt = change.Digest[:], change.Salt[:]
-				}
-				key := change.Key
-				if !yield(row{
-					string(c.Group), c.No, c.Time, int64(i), string(key), key.Kind(), key.ID(), orNull(string(key.Parent())),
-					string(change.Op), change.Rev, orNull(change.Seq), digest, salt, orNull(string(change.Doc)),
-				}) {
+			for i := range c.Changes {
+				if !yield(changeRow(c, i)) {
 					return
 				}
 			}
 		}
+	}
+}
+
+func changeRow(c *ledger.Commit, i int) row {
+	change := &c.Changes[i]
+	var digest, salt driver.Value
+	if change.Writes() {
+		digest, salt = change.Digest[:], change.Salt[:]
+	}
+	key := change.Key
+	return row{
+		string(c.Group), c.No, c.Time, int64(i), string(key), key.Kind(), key.ID(), orNull(string(key.Parent())),
+		string(change.Op), change.Rev, orNull(change.Seq), digest, salt, orNull(string(change.Doc)),
 	}
 }
 

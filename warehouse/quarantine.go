@@ -11,7 +11,7 @@ import (
 // maxQuarantinesListed keeps a status small after a fault that hit every group.
 const maxQuarantinesListed = 1000
 
-// Quarantine stops a group from being shipped until its row in daifuku.quarantine is deleted.
+// Quarantine stops a group from being shipped until it is released.
 func (w *Warehouse) Quarantine(ctx context.Context, q ledger.Quarantine) error {
 	return run(ctx, w, func() error { return quarantine(ctx, w.db, q) })
 }
@@ -22,6 +22,14 @@ func quarantine(ctx context.Context, db querier, q ledger.Quarantine) error {
 	_, err := db.ExecContext(ctx, `INSERT INTO daifuku.quarantine (group_key, commit_no, problem) VALUES ($1, $2, $3)
 		ON CONFLICT DO NOTHING`, string(q.Group), q.Commit, problem)
 	return err
+}
+
+// Release lets these groups be shipped again.
+func (w *Warehouse) Release(ctx context.Context, groups []ledger.Key) error {
+	return run(ctx, w, func() error {
+		_, err := w.db.ExecContext(ctx, `DELETE FROM daifuku.quarantine WHERE group_key = ANY ($1::text[])`, textArray(groups))
+		return err
+	})
 }
 
 // Quarantined lists the quarantined groups, oldest first, up to a thousand.

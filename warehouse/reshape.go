@@ -25,11 +25,8 @@ type reshaping struct {
 	stale map[string]bool
 }
 
-func (w *Warehouse) reshape(ctx context.Context, tx *sql.Tx, next *schema.Schema, version int) (changes []string, _ error) {
-	previous, err := w.latestSchema(ctx, tx)
-	if err != nil {
-		return nil, err
-	}
+// reshape goes by the tables that are there, so it also brings back any that were dropped. previous may be nil.
+func reshape(ctx context.Context, tx *sql.Tx, previous, next *schema.Schema) (changes []string, _ error) {
 	old := map[string]*report.Table{}
 	if previous != nil {
 		for _, t := range report.Tables(previous.Kinds()...) {
@@ -37,11 +34,8 @@ func (w *Warehouse) reshape(ctx context.Context, tx *sql.Tx, next *schema.Schema
 		}
 	}
 	r := &reshaping{ctx: ctx, tx: tx, stale: map[string]bool{}}
-	var kinds, tables pq.StringArray
 	wanted := report.Tables(next.Kinds()...)
-	for _, t := range wanted {
-		kinds, tables = append(kinds, t.Kind.Name), append(tables, t.Name)
-	}
+	kinds, tables := namesOf(next)
 	for _, name := range slices.Sorted(maps.Keys(old)) { // first, since a new table may need one of their names
 		if slices.Contains(tables, name) {
 			continue
@@ -61,11 +55,20 @@ func (w *Warehouse) reshape(ctx context.Context, tx *sql.Tx, next *schema.Schema
 		return nil, err
 	}
 	return r.changes, r.exec(`
-		WITH recorded AS (INSERT INTO daifuku.schema_log (version, source, kinds, tables) VALUES ($1, $2, $3, $4)),
-			moot_failures AS (DELETE FROM daifuku.projection_failures WHERE kind <> ALL ($3)),
-			moot_backfills AS (DELETE FROM daifuku.backfills WHERE kind <> ALL ($3))
-		INSERT INTO daifuku.backfills (kind) SELECT unnest($5::text[]) ON CONFLICT (kind) DO UPDATE SET after_key = ''`,
-		version, next.String(), slices.Compact(kinds), tables, pq.StringArray(slices.Collect(maps.Keys(r.stale))))
+		WITH moot_failures AS (DELETE FROM daifuku.projection_failures WHERE kind <> ALL ($1)),
+			moot_backfills AS (DELETE FROM daifuku.backfills WHERE kind <> ALL ($1))
+		INSERT INTO daifuku.backfills (kind) SELECT unnest($2::text[]) ON CONFLICT (kind) DO UPDATE SET after_key = ''`,
+		kinds, pq.StringArray(slices.Collect(maps.Keys(r.stale))))
+}
+
+func namesOf(s *schema.Schema) (kinds, tables pq.StringArray) {
+	for _, k := range s.Kinds() {
+		kinds = append(kinds, k.Name)
+		for _, t := range k.Tables() {
+			tables = append(tables, t.Name)
+		}
+	}
+	return kinds, tables
 }
 
 func (r *reshaping) exec(statements string, args ...any) error {

@@ -23,6 +23,9 @@ var (
 	errDryRun = errors.New("a dry run")
 )
 
+// Batches queue behind a schema change's locks. They are worth waiting for themselves, but an analyst's query is not.
+const lockSchema = `SET LOCAL lock_timeout = '5s'; LOCK TABLE daifuku.schema_log IN EXCLUSIVE MODE; SET LOCAL lock_timeout = '250ms'`
+
 // SchemaVersion says where a schema stands among those that the warehouse has recorded.
 type SchemaVersion struct {
 	// Number is below Latest for a schema that has been replaced. The tables are always those of Latest.
@@ -43,8 +46,7 @@ func (w *Warehouse) ApplySchema(ctx context.Context, s *schema.Schema, dryRun bo
 			return v, err
 		}
 		err = w.transact(ctx, sql.LevelReadCommitted, func(tx *sql.Tx) error {
-			// Batches queue behind these locks. They are worth waiting for themselves, but an analyst's query is not.
-			_, err := tx.ExecContext(ctx, `SET LOCAL lock_timeout = '5s'; LOCK TABLE daifuku.schema_log IN EXCLUSIVE MODE; SET LOCAL lock_timeout = '250ms'`)
+			_, err := tx.ExecContext(ctx, lockSchema)
 			if err != nil {
 				return err
 			}
@@ -52,13 +54,26 @@ func (w *Warehouse) ApplySchema(ctx context.Context, s *schema.Schema, dryRun bo
 				return err
 			}
 			v.Number, v.Latest = v.Latest+1, v.Latest+1
-			if v.Changes, err = w.reshape(ctx, tx, s, v.Number); err == nil && dryRun {
+			if v.Changes, err = w.addVersion(ctx, tx, s, v.Number); err == nil && dryRun {
 				return errDryRun
 			}
 			return err
 		})
 		return v, explainSchemaError(err)
 	})
+}
+
+func (w *Warehouse) addVersion(ctx context.Context, tx *sql.Tx, s *schema.Schema, version int) (changes []string, _ error) {
+	previous, err := w.latestSchema(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if changes, err = reshape(ctx, tx, previous, s); err != nil {
+		return nil, err
+	}
+	kinds, tables := namesOf(s)
+	_, err = tx.ExecContext(ctx, `INSERT INTO daifuku.schema_log (version, source, kinds, tables) VALUES ($1, $2, $3, $4)`, version, s.String(), kinds, tables)
+	return changes, err
 }
 
 func findVersion(ctx context.Context, q querier, s *schema.Schema) (v SchemaVersion, err error) {

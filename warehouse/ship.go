@@ -34,12 +34,9 @@ func (w *Warehouse) Ship(ctx context.Context, front outbox.Identity, commits []*
 
 func (w *Warehouse) shipOrSplit(ctx context.Context, front outbox.Identity, batch chains, groups []ledger.Key, result outbox.Cursors) error {
 	var cursors map[ledger.Key]*cursor
-	err := w.transactFor(ctx, front, sql.LevelReadCommitted, func(tx *sql.Tx) error {
-		p, err := newProjector(ctx, tx)
-		if err != nil {
-			return err
-		}
-		if cursors, err = lockCursors(ctx, tx, groups); err != nil {
+	err := w.transactFor(ctx, front, sql.LevelReadCommitted, func(tx *sql.Tx) (err error) {
+		var p *projector
+		if p, cursors, err = lockForWriting(ctx, tx, groups); err != nil {
 			return err
 		}
 		return shipLocked(ctx, tx, p, batch, groups, cursors)
@@ -62,6 +59,16 @@ func (w *Warehouse) shipOrSplit(ctx context.Context, front outbox.Identity, batc
 	q.Problem = fmt.Sprintf("PostgreSQL refuses this commit or one soon after: %v", err)
 	result[q.Group] = outbox.Cursor{Problem: q.Problem}
 	return quarantine(ctx, w.db, q)
+}
+
+// lockForWriting takes the locks of whoever adds to these groups' history, in their one order. groups is sorted.
+func lockForWriting(ctx context.Context, tx *sql.Tx, groups []ledger.Key) (*projector, map[ledger.Key]*cursor, error) {
+	p, err := newProjector(ctx, tx)
+	if err != nil {
+		return nil, nil, err
+	}
+	cursors, err := lockCursors(ctx, tx, groups)
+	return p, cursors, err
 }
 
 // isDataError reports whether the same rows would fail again: a data exception,
@@ -97,8 +104,8 @@ func shipLocked(ctx context.Context, tx *sql.Tx, p *projector, batch chains, gro
 	if len(accepted) == 0 {
 		return nil
 	}
-	batchID := ledger.NewID()
-	if err := copyHistory(ctx, tx, batchID, accepted); err != nil {
+	batchID := ledger.NewID().String()
+	if err := copyHistory(ctx, tx, commitRows(batchID, accepted), changeRows(accepted)); err != nil {
 		return err
 	}
 	if err := p.projectCommits(ctx, accepted); err != nil {
@@ -107,9 +114,12 @@ func shipLocked(ctx context.Context, tx *sql.Tx, p *projector, batch chains, gro
 	if err := saveCursors(ctx, tx, cursors); err != nil {
 		return err
 	}
-	// Last, because the counter's row stays locked until the commit: position order is commit order.
-	_, err = tx.ExecContext(ctx, `WITH next AS (UPDATE daifuku.last_position SET position = position + 1 RETURNING position)
-		INSERT INTO daifuku.batch_log (position, batch_id, replicated_at) SELECT position, $1, clock_timestamp() FROM next`,
-		batchID.String())
+	return logBatch(ctx, tx, batchID)
+}
+
+// logBatch comes last, because the counter's row stays locked until the commit: position order is commit order.
+func logBatch(ctx context.Context, tx *sql.Tx, batchID string) error {
+	_, err := tx.ExecContext(ctx, `WITH next AS (UPDATE daifuku.last_position SET position = position + 1 RETURNING position)
+		INSERT INTO daifuku.batch_log (position, batch_id, replicated_at) SELECT position, $1, clock_timestamp() FROM next`, batchID)
 	return err
 }

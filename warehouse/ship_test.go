@@ -105,10 +105,12 @@ func TestRacingShippersLoadEachCommitOnceAndWhole(t *testing.T) {
 func TestAnotherFrontIsRefused(t *testing.T) {
 	t.Parallel()
 	w, db := ready(t)
-	for _, other := range []outbox.Identity{{LedgerID: ledger.ID{2}, Epoch: 1}, {LedgerID: identity.LedgerID, Epoch: 2}} {
+	// A front at a later epoch finds a backup from before its restore, and takes it over.
+	testenv.Check(t, w.Claim(t.Context(), outbox.Identity{LedgerID: identity.LedgerID, Epoch: 2}))
+	for other, want := range map[outbox.Identity]error{{LedgerID: ledger.ID{2}, Epoch: 2}: warehouse.ErrUnsuitable, identity: warehouse.ErrSuperseded} {
 		_, shipErr := w.Ship(t.Context(), other, chain("A/1", 1))
-		if claimErr := w.Claim(t.Context(), other); !errors.Is(claimErr, warehouse.ErrUnsuitable) || !errors.Is(shipErr, warehouse.ErrUnsuitable) {
-			t.Errorf("%+v got %v and %v", other, claimErr, shipErr)
+		if claimErr := w.Claim(t.Context(), other); !errors.Is(claimErr, want) || !errors.Is(shipErr, want) {
+			t.Errorf("%+v got %v and %v, want %v", other, claimErr, shipErr, want)
 		}
 	}
 	db.Want("", perGroup)

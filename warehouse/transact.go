@@ -43,6 +43,17 @@ func (w *Warehouse) transactFor(ctx context.Context, front outbox.Identity, isol
 	})
 }
 
+// readByIndex is for reads that walk a table in small steps. Without statistics, as just
+// after an import or a restore, the planner would scan or sort the whole table for each.
+func (w *Warehouse) readByIndex(ctx context.Context, read func(*sql.Tx) error) error {
+	return w.transact(ctx, sql.LevelReadCommitted, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off`); err != nil {
+			return err
+		}
+		return read(tx)
+	})
+}
+
 // endFrozenBatches ends the batches of our role that are past their statement timeout. PostgreSQL
 // does not act on that timeout while it waits for the client, as in the middle of a COPY.
 func (w *Warehouse) endFrozenBatches(ctx context.Context) error {

@@ -48,7 +48,7 @@ var corsHeaders = strings.Join([]string{
 // admitBrowser keeps web pages away from a server that trusts whoever can reach
 // it, whether they call it directly or rebind a name of theirs to it. It also answers CORS.
 func (c *call) admitBrowser() (preflight bool, _ error) {
-	open := c.options.Tokens == nil
+	open := c.options.Tokens == nil && !c.options.MonitorOnly
 	if open && !c.isOwnHost() {
 		return false, ledger.ErrForbidden.Errorf("a server without tokens does not answer to the host %.80q; see --allow-host", c.r.Host)
 	}

@@ -57,6 +57,9 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 		if r.method != http.MethodGet {
 			want[3] = 403
 		}
+		if r.id == "verify" {
+			want[4] = 403
+		}
 		if got := [5]int{refused(), refused("Authorization: Bearer dfk_guess"), refused(neighbour), refused(reader), refused(owner)}; got != want {
 			t.Errorf("%s: nobody, a guess, a neighbour, a reader and the owner got %v, want %v", request, got, want)
 		}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -42,6 +43,8 @@ type Options struct {
 	AllowHosts []string
 	// WaitTimeout bounds ?wait=warehouse. The default is 5 seconds.
 	WaitTimeout time.Duration
+	// MonitorOnly serves nothing but /health, /ready and /metrics, to any host name.
+	MonitorOnly bool
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -51,6 +54,8 @@ type api struct {
 	options Options
 	// The budgets of limits.go.
 	memory, uploads, bulkReads, searches *semaphore.Weighted
+	verifying                            sync.Mutex
+	scrape                               http.Handler
 }
 
 // New returns the API's handler. Serve it directly: http.ServeMux would redirect some valid keys.
@@ -61,7 +66,7 @@ func New(f *front.Front, options Options) http.Handler {
 		options.Warehouse = noWarehouse{f.Outbox()}
 	}
 	return gzhttp.GzipHandler(&api{
-		front: f, options: options,
+		front: f, options: options, scrape: newMetricsHandler(f, options.Warehouse),
 		memory: semaphore.NewWeighted(maxMemory), uploads: semaphore.NewWeighted(maxUploadBytes),
 		bulkReads: semaphore.NewWeighted(maxBulkReads), searches: semaphore.NewWeighted(maxSearches),
 	})
@@ -115,6 +120,8 @@ func (c *call) serve() error {
 		if err := c.authenticate(); err != nil {
 			return err
 		}
+	}
+	if !route.public && !route.monitors {
 		if err := c.hold(callOverhead); err != nil {
 			return err
 		}
@@ -138,7 +145,7 @@ func (c *call) route() (_ *route, err error) {
 	for i := range routes {
 		r := &routes[i]
 		rest, ok := strings.CutPrefix(path, r.path)
-		if !ok || r.target == nothing && rest != "" {
+		if !ok || r.target == nothing && rest != "" || c.options.MonitorOnly && !r.monitors {
 			continue
 		}
 		if allowed = append(allowed, r.method); r.method != method {

@@ -103,7 +103,9 @@ func (r route) describe(depthName string, segments []string) operation {
 	}
 	for _, status := range r.statuses {
 		response := payload{Description: statusMeanings[status]}
-		if status != http.StatusNotModified {
+		if r.replyType != "" {
+			response.Content = content{r.replyType: {reference{"#/components/schemas/" + r.reply}}}
+		} else if status != http.StatusNotModified {
 			response.Content = contentOf("application/", r.reply)
 		}
 		op.Responses[strconv.Itoa(status)] = response

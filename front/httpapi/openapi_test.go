@@ -97,18 +97,28 @@ func (s *spec) violation(request *http.Request, body string, r response) error {
 }
 
 func (s *spec) validate(p payload, contentType, body string) error {
+	contentType, _, _ = strings.Cut(contentType, ";")
 	content, ok := p.Content[contentType]
 	if !ok {
 		return fmt.Errorf("no content of type %q", contentType)
-	} else if strings.HasSuffix(contentType, "xml") {
+	} else if !strings.Contains(contentType, "json") {
 		return nil
 	}
 	schema, err := s.compiler.Compile("urn:api" + content.Schema.Ref)
 	if err != nil {
 		return err
 	}
-	value, err := jsonschema.UnmarshalJSON(strings.NewReader(body))
-	return cmp.Or(err, schema.Validate(value))
+	documents := []string{body}
+	if contentType == httpwire.JSONLines {
+		documents = slices.Collect(strings.Lines(body))
+	}
+	for _, document := range documents {
+		value, err := jsonschema.UnmarshalJSON(strings.NewReader(document))
+		if err := cmp.Or(err, schema.Validate(value)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func TestEveryDescribedResponseIsServed(t *testing.T) {
@@ -131,9 +141,10 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 		}
 		s.do("POST /v1/transactions"+wait, `{"ops":[{"op":"check","key":"A/0/B/2","absent":true},{"op":"add","key":"A/0/B","doc":{}}]}`)
 	}
-	for _, target := range []string{"/v1/status", "/v1/find/A", "/v1/export?of_kind=B", "/v1/schema", "/health", "/ready", "/openapi.json"} {
+	for _, target := range []string{"/v1/status", "/v1/find/A", "/v1/export?of_kind=B", "/v1/schema", "/metrics", "/health", "/ready", "/openapi.json"} {
 		s.do("GET "+target, "")
 	}
+	s.do("POST /v1/verify?repair=true", "")
 	for _, operations := range s.spec.Paths {
 		for _, op := range operations {
 			for status := range op.Responses {

@@ -16,6 +16,7 @@ type query struct {
 	get         ledger.GetOptions
 	list        ledger.ListOptions
 	force, wait bool
+	repair      bool
 	under       ledger.Key
 	kind        string
 	where       map[string]string
@@ -83,6 +84,8 @@ func (q *query) set(name, text string) (want string) {
 		want = "written as where.FIELD=VALUE"
 	case "force":
 		q.force, ok, want = text == "true", text == "true" || text == "false", "true or false"
+	case "repair":
+		q.repair, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	case "wait":
 		q.wait, ok, want = true, text == "warehouse", "warehouse"
 	}

@@ -25,12 +25,16 @@ type route struct {
 	parameters []string
 	// public routes need no token, and are served under overload.
 	public bool
+	// monitors marks the routes that tell how the process is. They too are served under overload.
+	monitors bool
 
 	id, summary string
 	headers     []string
 	// body and reply name schemas in components.json.
 	body, reply string
 	statuses    []int
+	// replyType is set for a reply that is not one document in JSON or XML.
+	replyType string
 }
 
 var routes []route
@@ -106,11 +110,20 @@ func init() {
 			id: "status", summary: "See how far the warehouse is behind", reply: "Status", statuses: []int{200},
 		},
 		{
-			method: http.MethodGet, path: "/health", handle: (*call).health, public: true,
+			method: http.MethodPost, path: "/v1/verify", handle: (*call).verify, parameters: []string{"repair"},
+			id: "verify", summary: "Compare the front with the warehouse, and check every chain; an event a line",
+			reply: "VerifyEvent", replyType: httpwire.JSONLines, statuses: []int{200},
+		},
+		{
+			method: http.MethodGet, path: "/metrics", handle: (*call).metrics, monitors: true,
+			id: "metrics", summary: "Metrics for Prometheus", reply: "Text", replyType: "text/plain", statuses: []int{200},
+		},
+		{
+			method: http.MethodGet, path: "/health", handle: (*call).health, public: true, monitors: true,
 			id: "health", summary: "The process is up", reply: "Health", statuses: []int{200},
 		},
 		{
-			method: http.MethodGet, path: "/ready", handle: (*call).ready, public: true,
+			method: http.MethodGet, path: "/ready", handle: (*call).ready, public: true, monitors: true,
 			id: "ready", summary: "The store answers and takes writes; the warehouse need not", reply: "Health", statuses: []int{200},
 		},
 		{

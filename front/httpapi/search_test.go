@@ -22,6 +22,12 @@ func (s *searcher) Find(_ context.Context, _ string, options ledger.FindOptions,
 	return ledger.RecordPage{}, nil
 }
 
+func (*searcher) Verify(_ context.Context, options ledger.VerifyOptions) (ledger.Verification, error) {
+	options.Progress(ledger.Progress{Stage: "history", Total: 2})
+	options.Found(ledger.FaultFork.At("A/1", 2, "they differ"))
+	return ledger.Verification{Found: 1, Backfilling: []string{"A"}}, nil
+}
+
 func TestSchemaOverHTTP(t *testing.T) {
 	t.Parallel()
 	s := newSiteWith(t, t.TempDir(), front.Options{Schema: testenv.Schema(t, "Order\n  status: enum(open)\n  n: int(1..)\n  more: json\n  lines[]\n    price: decimal!")},

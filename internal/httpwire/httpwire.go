@@ -37,3 +37,14 @@ func UnescapePath(escaped string) (ledger.Key, error) {
 	}
 	return ledger.Key(strings.Join(segments, "/")), nil
 }
+
+// JSONLines is the media type of a stream of events.
+const JSONLines = "application/jsonl"
+
+// VerifyEvent is one line from /v1/verify. The last has Result, and Error too if the check could not finish.
+type VerifyEvent struct {
+	Progress *ledger.Progress     `json:"progress,omitzero"`
+	Fault    *ledger.Fault        `json:"fault,omitzero"`
+	Result   *ledger.Verification `json:"result,omitzero"`
+	Error    string               `json:"error,omitzero"`
+}

@@ -58,6 +58,8 @@ type Receipt struct {
 
 // Outbox is the front's side of replication.
 type Outbox interface {
+	Contents
+	// Identity fails while the front is being restored.
 	Identity(ctx context.Context) (Identity, error)
 	// Subscribe hands each confirmed store transaction to lane, which must not
 	// block, until cancel is called. There is one subscriber at a time.

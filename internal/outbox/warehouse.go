@@ -27,3 +27,23 @@ type Holdings struct {
 	// Hashes has an entry for each of the places asked for that holds a commit.
 	Hashes map[Place]ledger.Hash
 }
+
+// Chain is where a group's history ends in the warehouse, by its rows or, if the last are lost, by its cursor.
+type Chain struct {
+	No   int64
+	Hash ledger.Hash
+	// Quarantine has no Problem unless the group is held back.
+	Quarantine ledger.Quarantine
+}
+
+// TypedPage is what came of comparing some of a kind's typed rows with history.
+type TypedPage struct {
+	Records int64
+	Faults  []ledger.Fault
+	// Wrong lists the keys at fault. A fault without one is about the tables themselves.
+	Wrong []ledger.Key
+	// Next is where the next page starts, or "".
+	Next ledger.Key
+	// Backfilling means that nothing was compared, since the tables are still being filled.
+	Backfilling bool
+}

@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/wire"
@@ -37,6 +39,29 @@ func number(n int64) string {
 	return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(n)))
 }
 
+func numberIn(name string) int64 {
+	n, _ := strconv.ParseInt(name[strings.LastIndexByte(name, '/')+1:], 16, 64)
+	return n
+}
+
+// Describe names an entity of a group for a person.
+func Describe(key store.Key) string {
+	path := key.Group + key.Name[:max(strings.LastIndexByte(key.Name, '/'), 0)]
+	switch key.Kind {
+	case Commit:
+		return fmt.Sprintf("commit %d", numberIn(key.Name))
+	case Record:
+		return "the record " + path
+	case Revision:
+		return fmt.Sprintf("revision %d of %s", numberIn(key.Name), path)
+	case Counter:
+		return "the counter of " + path
+	case Slot:
+		return fmt.Sprintf("seq %d of %s", numberIn(key.Name), path)
+	}
+	return "the entry for an idempotency key"
+}
+
 // inGroup names an entity by its path beneath the group, which is "" for the root record.
 func inGroup(kind store.Kind, path ledger.Key, suffix string) store.Key {
 	group := path.Group()
@@ -53,6 +78,9 @@ func TurnKey(group ledger.Key) store.Key { return store.Key{Kind: Turn, Name: st
 func CommitKey(group ledger.Key, no int64) store.Key {
 	return store.Key{Kind: Commit, Group: string(group), Name: number(no)}
 }
+
+// CommitNo is the inverse of CommitKey. It is 0 for a name that holds no number.
+func CommitNo(commit store.Key) int64 { return numberIn(commit.Name) }
 
 // RecordKey holds a key's latest revision. Its name ends in a slash, so it is
 // the prefix of the names of exactly the records beneath it.
@@ -94,8 +122,8 @@ func MarkerName(group ledger.Key, shards int, last int64) string {
 	return MarkerPrefix(group, shards) + number(last)
 }
 
-// Successor returns the first name after this one. No name holds a control character.
-func Successor(name string) string { return name + "\x01" }
+// AfterAllGroups follows every group, since a kind starts with a letter.
+const AfterAllGroups = "~"
 
 // PrefixEnd returns the first name after all that start with prefix, which ends in a slash.
 func PrefixEnd(prefix string) string { return prefix[:len(prefix)-1] + "0" }

@@ -4,27 +4,36 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
 // Format is the version of the stored format that this build reads and writes.
 const Format = 1
 
-// Open is the only state in which a front takes writes. The others are "restoring" and "retired".
-const Open = "open"
-
 // Meta describes a front. It is stored as JSON, so that any build can tell a format that it does not know.
 type Meta struct {
-	LedgerID ledger.ID `json:"ledger_id"`
-	Format   int       `json:"format"`
-	Shards   int       `json:"shards"`
-	Epoch    int64     `json:"epoch"`
-	State    string    `json:"state"`
+	LedgerID ledger.ID    `json:"ledger_id"`
+	Format   int          `json:"format"`
+	Shards   int          `json:"shards"`
+	Epoch    int64        `json:"epoch"`
+	State    outbox.State `json:"state"`
 }
 
 // NewMeta describes a new ledger.
 func NewMeta() Meta {
-	return Meta{LedgerID: ledger.NewID(), Format: Format, Shards: 64, Epoch: 1, State: Open}
+	return Meta{LedgerID: ledger.NewID(), Format: Format, Shards: 64, Epoch: 1, State: outbox.Open}
+}
+
+// Standing returns the part of m that a restore changes.
+func (m Meta) Standing() outbox.Standing {
+	return outbox.Standing{Identity: outbox.Identity{LedgerID: m.LedgerID, Epoch: m.Epoch}, State: m.State}
+}
+
+// With returns m with another standing.
+func (m Meta) With(s outbox.Standing) Meta {
+	m.LedgerID, m.Epoch, m.State = s.LedgerID, s.Epoch, s.State
+	return m
 }
 
 // Encode returns the entity's value.

@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"iter"
 )
 
 // Kind is a kind of entity.
@@ -45,11 +46,21 @@ type Mutation struct {
 // Range is the entities of one kind and group with From <= name < To, in byte
 // order. A range of root entities may leave either end empty, and so open.
 type Range struct {
-	Kind       Kind
-	Group      string
-	From, To   string
+	Kind     Kind
+	Group    string
+	From, To string
+	// ToGroup, if set, takes the place of To: the range runs on through all the groups before it.
+	ToGroup    string
 	Descending bool
 	Limit      int
+}
+
+// End returns the first key beyond the range, unless that is open.
+func (r Range) End() (end Key, open bool) {
+	if r.ToGroup != "" {
+		return Key{Kind: r.Kind, Group: r.ToGroup}, false
+	}
+	return Key{Kind: r.Kind, Group: r.Group, Name: r.To}, r.To == ""
 }
 
 var (
@@ -128,3 +139,30 @@ func LookupWithin(ctx context.Context, s Store, keys []Key, maxBytes int) ([]*En
 	}
 	return found, nil
 }
+
+// All yields an ascending range whole, in rounds of about maxBytes.
+func All(ctx context.Context, s Store, r Range, maxBytes int) iter.Seq2[*Entity, error] {
+	return func(yield func(*Entity, error) bool) {
+		var pace Pacer
+		for {
+			r.Limit = pace.Round(maxBytes)
+			found, err := s.Scan(ctx, r)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, e := range found {
+				if pace.Saw(e); !yield(e, nil) {
+					return
+				}
+				r.Group, r.From = e.Key.Group, Successor(e.Key.Name)
+			}
+			if len(found) < r.Limit {
+				return
+			}
+		}
+	}
+}
+
+// Successor returns the first name after this one. No name holds a control character.
+func Successor(name string) string { return name + "\x01" }

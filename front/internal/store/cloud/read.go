@@ -122,15 +122,14 @@ func (s *Store) rangeQuery(r store.Range) *pb.Query {
 	if r.Descending {
 		order.Direction = pb.PropertyOrder_DESCENDING
 	}
-	bound := func(op pb.PropertyFilter_Operator, name string) *pb.Filter {
-		key := s.encodeKey(store.Key{Kind: r.Kind, Group: r.Group, Name: name})
+	bound := func(op pb.PropertyFilter_Operator, key store.Key) *pb.Filter {
 		return &pb.Filter{FilterType: &pb.Filter_PropertyFilter{PropertyFilter: &pb.PropertyFilter{
-			Property: byKey, Op: op, Value: &pb.Value{ValueType: &pb.Value_KeyValue{KeyValue: key}},
+			Property: byKey, Op: op, Value: &pb.Value{ValueType: &pb.Value_KeyValue{KeyValue: s.encodeKey(key)}},
 		}}}
 	}
-	bounds := []*pb.Filter{bound(pb.PropertyFilter_GREATER_THAN_OR_EQUAL, r.From)}
-	if r.To != "" {
-		bounds = append(bounds, bound(pb.PropertyFilter_LESS_THAN, r.To))
+	bounds := []*pb.Filter{bound(pb.PropertyFilter_GREATER_THAN_OR_EQUAL, store.Key{Kind: r.Kind, Group: r.Group, Name: r.From})}
+	if end, open := r.End(); !open {
+		bounds = append(bounds, bound(pb.PropertyFilter_LESS_THAN, end))
 	}
 	return &pb.Query{
 		Kind:  []*pb.KindExpression{{Name: kindPrefix + string(r.Kind)}},

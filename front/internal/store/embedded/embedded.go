@@ -45,6 +45,12 @@ type view struct {
 // Open opens or creates the store in dir.
 func Open(dir string) (*Store, error) { return open(dir, vfs.Default) }
 
+// Exists reports whether dir holds a store.
+func Exists(dir string) bool {
+	found, err := pebble.Peek(dir, vfs.Default)
+	return err == nil && found.Exists
+}
+
 func open(dir string, files vfs.FS) (*Store, error) {
 	if err := makeDurableDir(files, filepath.Clean(dir)); err != nil {
 		return nil, err
@@ -163,16 +169,16 @@ func (s *Store) Lookup(ctx context.Context, keys []store.Key) ([]*store.Entity, 
 
 // Scan implements [store.Store].
 func (s *Store) Scan(ctx context.Context, r store.Range) (found []*store.Entity, err error) {
-	if r.To == "" {
-		r.To = "\xff" // above all UTF-8
+	end, open := r.End()
+	if open {
+		end.Name = "\xff" // above all UTF-8
 	}
-	if r.From >= r.To {
+	lower, upper := encodeKey(store.Key{Kind: r.Kind, Group: r.Group, Name: r.From}), encodeKey(end)
+	if bytes.Compare(lower, upper) >= 0 {
 		return nil, nil
 	}
-	bound := func(name string) []byte { return encodeKey(store.Key{Kind: r.Kind, Group: r.Group, Name: name}) }
-	prefix := len(bound(""))
 	err = s.read(ctx, func(reader pebble.Reader) error {
-		iter, err := reader.NewIter(&pebble.IterOptions{LowerBound: bound(r.From), UpperBound: bound(r.To)})
+		iter, err := reader.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
 		if err != nil {
 			return err
 		}
@@ -181,8 +187,9 @@ func (s *Store) Scan(ctx context.Context, r store.Range) (found []*store.Entity,
 			first, next = iter.Last, iter.Prev
 		}
 		for ok := first(); ok && err == nil && len(found) < r.Limit; ok = next() {
+			group, name, _ := strings.Cut(string(iter.Key()[len(r.Kind)+1:]), "\x00")
 			var e *store.Entity
-			e, err = decode(store.Key{Kind: r.Kind, Group: r.Group, Name: string(iter.Key()[prefix:])}, iter.Value())
+			e, err = decode(store.Key{Kind: r.Kind, Group: group, Name: name}, iter.Value())
 			found = append(found, e)
 		}
 		return errors.Join(err, iter.Close())

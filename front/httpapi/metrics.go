@@ -1,0 +1,83 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/daifuku-ledger/daifuku/front"
+)
+
+const (
+	// statusPatience is within Prometheus's default scrape timeout, so that a store that hangs still gives the other metrics.
+	statusPatience = 5 * time.Second
+	maxScrapes     = 4
+)
+
+func newMetricsHandler(f *front.Front, w Warehouse) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(f.Metrics(), statusCollector{f, w},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if measured, ok := w.(interface{ Metrics() prometheus.Collector }); ok {
+		registry.MustRegister(measured.Metrics())
+	}
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: maxScrapes})
+}
+
+func (c *call) metrics() error {
+	c.scrape.ServeHTTP(c.w, c.r)
+	return nil
+}
+
+var (
+	readyGauge       = prometheus.NewDesc("daifuku_ready", "1 if /ready answers 200.", nil, nil)
+	backlogGauge     = prometheus.NewDesc("daifuku_backlog_commits", "Commits in the outbox.", nil, nil)
+	lagGauge         = prometheus.NewDesc("daifuku_oldest_unshipped_seconds", "The age of the oldest commit in the outbox.", nil, nil)
+	partialGauge     = prometheus.NewDesc("daifuku_backlog_partial", "1 if the backlog and its age are only floors.", nil, nil)
+	warehouseGauge   = prometheus.NewDesc("daifuku_warehouse_up", "1 if the warehouse answered within a second, and is this front's.", nil, nil)
+	quarantinedGauge = prometheus.NewDesc("daifuku_quarantined_groups", "Groups that are held back, up to 1,000.", nil, nil)
+)
+
+// statusCollector reads the status at each scrape. It leaves out what it cannot know, since a 0 would say that all is well.
+type statusCollector struct {
+	front     *front.Front
+	warehouse Warehouse
+}
+
+func (statusCollector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{readyGauge, backlogGauge, lagGauge, partialGauge, warehouseGauge, quarantinedGauge} {
+		out <- desc
+	}
+}
+
+func (s statusCollector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), statusPatience)
+	defer cancel()
+	gauge := func(desc *prometheus.Desc, value float64) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
+	}
+	flag := func(desc *prometheus.Desc, set bool) {
+		if set {
+			gauge(desc, 1)
+		} else {
+			gauge(desc, 0)
+		}
+	}
+	flag(readyGauge, s.front.Ready(ctx) == nil)
+	status, err := s.warehouse.Status(ctx)
+	if err != nil {
+		return
+	}
+	gauge(backlogGauge, float64(status.Backlog))
+	gauge(lagGauge, status.LagSeconds)
+	if flag(partialGauge, status.Partial); status.Warehouse != "none" {
+		flag(warehouseGauge, status.Warehouse == "ok")
+	}
+	if status.Warehouse == "ok" {
+		gauge(quarantinedGauge, float64(len(status.Quarantined)))
+	}
+}

@@ -1,0 +1,68 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/daifuku-ledger/daifuku/internal/httpwire"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// eventPatience is how long a client may leave one line of a stream unread.
+const eventPatience = time.Minute
+
+// Verifier is a [Warehouse] that can also answer /v1/verify. A *replicator.Replicator is one.
+type Verifier interface {
+	Verify(ctx context.Context, options ledger.VerifyOptions) (ledger.Verification, error)
+}
+
+func (c *call) verify() error {
+	verifier, able := c.options.Warehouse.(Verifier)
+	switch {
+	case c.token != nil && (c.token.Role != Admin || c.token.Prefixes != nil):
+		return ledger.ErrForbidden.Errorf("verifying needs a token with the role admin and no prefixes")
+	case !able:
+		return ledger.ErrUnavailable.Errorf("this server was started without --warehouse; give daifuku verify both --store and --warehouse")
+	case !c.verifying.TryLock():
+		return ledger.ErrUnavailable.Errorf("this server is already verifying; try again when that has ended")
+	}
+	defer c.verifying.Unlock()
+	ctx, cancel := context.WithCancel(c.r.Context())
+	defer cancel()
+	control := http.NewResponseController(c.w)
+	_ = control.SetReadDeadline(time.Time{}) // or it would end the request; a test's recorder has none
+	begun := false
+	emit := func(event httpwire.VerifyEvent) {
+		if !begun {
+			begun = true
+			c.w.Header().Set("Content-Type", httpwire.JSONLines)
+		}
+		_ = control.SetWriteDeadline(time.Now().Add(eventPatience))
+		line, err := json.Marshal(event, jsontext.AllowInvalidUTF8(true))
+		if err == nil {
+			_, err = c.w.Write(append(line, '\n'))
+		}
+		if errors.Join(err, control.Flush()) != nil {
+			cancel()
+		}
+	}
+	result, err := verifier.Verify(ctx, ledger.VerifyOptions{
+		Repair:   c.query.repair,
+		Found:    func(fault ledger.Fault) { emit(httpwire.VerifyEvent{Fault: &fault}) },
+		Progress: func(progress ledger.Progress) { emit(httpwire.VerifyEvent{Progress: &progress}) },
+	})
+	switch {
+	case err == nil:
+		emit(httpwire.VerifyEvent{Result: &result})
+	case begun:
+		emit(httpwire.VerifyEvent{Result: &result, Error: err.Error()})
+	default:
+		return ledger.ErrUnavailable.Errorf("%v", err) // only an admin sees it
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package front
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Metrics returns this server's commit latency, conflicts and store operations, to register with Prometheus.
+func (f *Front) Metrics() prometheus.Collector { return f.metrics }
+
+type metrics struct {
+	*prometheus.Registry
+	committed, refused, unavailable, unknown prometheus.Observer
+	conflicts, resends                       prometheus.Counter
+	reads, writes, deletes                   prometheus.Counter
+}
+
+func newMetrics() *metrics {
+	latency := prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "daifuku_commit_seconds", Help: "How long transactions took, by outcome.", Buckets: prometheus.ExponentialBuckets(0.0005, 2, 16),
+	}, []string{"outcome"})
+	operations := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "daifuku_store_operations_total", Help: "Entities read, written and deleted, counted as Datastore bills them.",
+	}, []string{"op"})
+	m := &metrics{
+		Registry:  prometheus.NewRegistry(),
+		committed: latency.WithLabelValues("committed"), refused: latency.WithLabelValues("refused"),
+		unavailable: latency.WithLabelValues("unavailable"), unknown: latency.WithLabelValues("outcome_unknown"),
+		reads: operations.WithLabelValues("read"), writes: operations.WithLabelValues("write"), deletes: operations.WithLabelValues("delete"),
+		conflicts: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "daifuku_conflicts_total", Help: "Batches that were worked out again, having lost to another server or to a used idempotency key.",
+		}),
+		resends: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "daifuku_resends_total", Help: "Store transactions that were sent again, after an abort or a lost reply.",
+		}),
+	}
+	m.MustRegister(latency, operations, m.conflicts, m.resends)
+	return m
+}
+
+func (m *metrics) observeCommit(began time.Time, err error) {
+	outcome := m.refused
+	switch {
+	case err == nil:
+		outcome = m.committed
+	case errors.Is(err, ledger.ErrOutcomeUnknown):
+		outcome = m.unknown
+	case errors.Is(err, ledger.ErrUnavailable):
+		outcome = m.unavailable
+	}
+	outcome.Observe(time.Since(began).Seconds())
+}
+
+// meteredStore counts what is asked of a store, whether or not it succeeds.
+type meteredStore struct {
+	store.Store
+	*metrics
+}
+
+func (s meteredStore) Lookup(ctx context.Context, keys []store.Key) ([]*store.Entity, error) {
+	s.reads.Add(float64(len(keys)))
+	return s.Store.Lookup(ctx, keys)
+}
+
+func (s meteredStore) Scan(ctx context.Context, r store.Range) ([]*store.Entity, error) {
+	found, err := s.Store.Scan(ctx, r)
+	s.reads.Add(float64(1 + len(found))) // the query itself costs a read
+	return found, err
+}
+
+func (s meteredStore) Commit(ctx context.Context, mutations []store.Mutation) error {
+	s.writes.Add(float64(len(mutations)))
+	return s.Store.Commit(ctx, mutations)
+}
+
+func (s meteredStore) Swap(ctx context.Context, key store.Key, old, next []byte) error {
+	if s.writes.Inc(); old != nil {
+		s.reads.Inc()
+	}
+	return s.Store.Swap(ctx, key, old, next)
+}
+
+func (s meteredStore) Delete(ctx context.Context, keys []store.Key) error {
+	s.deletes.Add(float64(len(keys)))
+	return s.Store.Delete(ctx, keys)
+}

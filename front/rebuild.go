@@ -1,0 +1,104 @@
+package front
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/entity"
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/pause"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+const (
+	groupsRebuiltAtOnce = 64
+	rebuildAttempts     = 6
+)
+
+// Wipe takes the commits first and the Head last. What a stop leaves is then a damaged
+// group, which is wiped again, and any commit that is left still has its documents.
+func (o frontOutbox) Wipe(ctx context.Context, group ledger.Key) error {
+	for _, kind := range append([]store.Kind{entity.Commit}, derivedKinds...) {
+		var keys []store.Key
+		for e, err := range o.scan(ctx, wholeGroup(kind, group)) {
+			if err != nil {
+				return err
+			}
+			if keys = append(keys, e.Key); len(keys) == maxBatchMutations {
+				if err := o.store.Delete(ctx, keys); err != nil {
+					return err
+				}
+				keys = nil
+			}
+		}
+		if err := o.store.Delete(ctx, keys); err != nil {
+			return err
+		}
+	}
+	return o.store.Delete(ctx, []store.Key{entity.TurnKey(group), entity.HeadKey(group)})
+}
+
+func (o frontOutbox) Extend(ctx context.Context, commits []*ledger.Commit) error {
+	chains := map[ledger.Key][]*ledger.Commit{}
+	for _, c := range commits {
+		chains[c.Group] = append(chains[c.Group], c)
+	}
+	writers, ctx := errgroup.WithContext(ctx)
+	writers.SetLimit(groupsRebuiltAtOnce)
+	for group, chain := range chains {
+		writers.Go(func() error {
+			delay := pause.Backoff{Min: 100 * time.Millisecond, Max: 3 * time.Second}
+			for attempt := 1; ; attempt++ {
+				err := o.extendGroup(ctx, group, chain)
+				if err == nil {
+					return nil
+				} else if errors.Is(err, ledger.ErrInvalid) || attempt == rebuildAttempts || delay.Wait(ctx) != nil {
+					return fmt.Errorf("group %s: %w", group, err)
+				}
+			}
+		})
+	}
+	return writers.Wait()
+}
+
+// extendGroup starts from the stored head, so after a lost reply it skips whatever has landed.
+func (o frontOutbox) extendGroup(ctx context.Context, group ledger.Key, chain []*ledger.Commit) error {
+	head, err := o.head(ctx, group)
+	if err != nil {
+		return err
+	}
+	meta := o.meta.last()
+	state := newGroupState(meta.scope, head)
+	for chain = slices.DeleteFunc(slices.Clone(chain), func(c *ledger.Commit) bool { return c.No <= head.No }); len(chain) > 0; {
+		var records []ledger.Key
+		for _, c := range chain[:min(len(chain), maxBatchRequests)] {
+			for _, change := range c.Changes {
+				records = append(records, change.Key)
+			}
+		}
+		if err := state.fetch(ctx, o.store, records, nil); err != nil {
+			return err
+		}
+		b := o.newBatch(ctx, state)
+		for _, c := range chain {
+			effect, err := ledger.Replay(b, c, meta.LedgerID)
+			if err != nil {
+				return err
+			}
+			if mutations := mutationsOf(effect); !b.enactIfRoom(effect, mutations, sizeOf(mutations)) {
+				break
+			}
+		}
+		if err := o.store.Commit(ctx, append(b.mutations, store.Mutation{Entity: entity.EncodeHead(group, state.head)})); err != nil {
+			return err
+		}
+		chain, state.confirmed = chain[len(b.commits):], state.head.No
+		state.trim()
+	}
+	return nil
+}

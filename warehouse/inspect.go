@@ -1,0 +1,178 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// Groups lists, in key order, the first groups after a group that have any row of history or bookkeeping.
+func (w *Warehouse) Groups(ctx context.Context, after ledger.Key, limit int) ([]ledger.Key, error) {
+	// Each step is a probe of each table's index, so a group of any size costs the same.
+	next := func(after string) string {
+		return fmt.Sprintf(`least((SELECT min(group_key) FROM daifuku.commit_log WHERE group_key > %[1]s),
+			(SELECT min(group_key) FROM daifuku.change_log WHERE group_key > %[1]s),
+			(SELECT min(group_key) FROM daifuku.cursors WHERE group_key > %[1]s),
+			(SELECT min(group_key) FROM daifuku.quarantine WHERE group_key > %[1]s))`, after)
+	}
+	return call(ctx, w, func() (groups []ledger.Key, err error) {
+		err = w.readByIndex(ctx, func(tx *sql.Tx) error {
+			return eachRow(ctx, tx, func(rows *sql.Rows) error {
+				groups = append(groups, "")
+				return rows.Scan(&groups[len(groups)-1])
+			}, `WITH RECURSIVE walk (g) AS (SELECT `+next("$1")+` UNION ALL SELECT `+next("g")+` FROM walk WHERE g IS NOT NULL)
+				SELECT g FROM walk WHERE g IS NOT NULL LIMIT $2`, string(after), limit)
+		})
+		return groups, err
+	})
+}
+
+// Size returns about how many commits the warehouse holds.
+func (w *Warehouse) Size(ctx context.Context) (int64, error) {
+	return call(ctx, w, func() (commits int64, err error) {
+		err = w.slowDB.QueryRowContext(ctx, `SELECT least(coalesce(sum(commit_no), 0), $1) FROM daifuku.cursors`, int64(math.MaxInt64/4)).Scan(&commits)
+		return commits, err
+	})
+}
+
+// chainEnd is a group's first and last rows and its bookkeeping, from one snapshot.
+type chainEnd struct {
+	group ledger.Key
+	// last is the last commit that has a row. first and lastChange also cover rows that have no commit.
+	last, cursor      ledger.Head
+	first, lastChange int64
+	// rootLive is by history, and rootCounted by the cursor.
+	rootLive, rootCounted bool
+	quarantine            ledger.Quarantine
+}
+
+// cursorIsAhead means that the cursor is the only trace of commits whose rows are lost.
+func (e chainEnd) cursorIsAhead() bool {
+	return e.cursor.No > e.last.No && e.cursor.Hash != e.last.Hash
+}
+
+func (e chainEnd) chain() outbox.Chain {
+	end := e.last
+	if e.cursorIsAhead() {
+		end = e.cursor
+	}
+	return outbox.Chain{No: end.No, Hash: end.Hash, Quarantine: e.quarantine}
+}
+
+func readEnds(ctx context.Context, q querier, groups []ledger.Key) (ends []chainEnd, err error) {
+	err = eachRow(ctx, q, func(rows *sql.Rows) error {
+		var e chainEnd
+		var lastHash, cursorHash sql.RawBytes
+		err := rows.Scan(&e.group, &e.last.No, &lastHash, &e.cursor.No, &cursorHash, &e.rootCounted, &e.quarantine.Commit, &e.quarantine.Problem,
+			&e.first, &e.lastChange, &e.rootLive)
+		copy(e.last.Hash[:], lastHash)
+		copy(e.cursor.Hash[:], cursorHash)
+		e.quarantine.Group = e.group
+		ends = append(ends, e)
+		return err
+	}, `SELECT g, coalesce(last.commit_no, 0), last.hash, coalesce(cur.commit_no, 0), cur.hash, coalesce(cur.root_live, false),
+			coalesce(q.commit_no, 0), coalesce(q.problem, ''),
+			least(1, (SELECT min(commit_no) FROM daifuku.commit_log WHERE group_key = g), (SELECT min(commit_no) FROM daifuku.change_log WHERE group_key = g)),
+			coalesce((SELECT max(commit_no) FROM daifuku.change_log WHERE group_key = g), 0),
+			EXISTS (SELECT FROM daifuku.live_revisions(ARRAY[g]))
+		FROM unnest($1::text[]) g
+		LEFT JOIN LATERAL (SELECT * FROM daifuku.commit_log WHERE group_key = g ORDER BY commit_no DESC LIMIT 1) last ON true
+		LEFT JOIN LATERAL (SELECT * FROM daifuku.cursors WHERE group_key = g OFFSET 0) cur ON true
+		LEFT JOIN LATERAL (SELECT * FROM daifuku.quarantine WHERE group_key = g OFFSET 0) q ON true`, textArray(groups))
+	return ends, err
+}
+
+func (w *Warehouse) ends(ctx context.Context, groups []ledger.Key) ([]chainEnd, error) {
+	return call(ctx, w, func() (ends []chainEnd, err error) {
+		err = w.readByIndex(ctx, func(tx *sql.Tx) error {
+			ends, err = readEnds(ctx, tx, groups)
+			return err
+		})
+		return ends, err
+	})
+}
+
+func chainsOf(ends []chainEnd) map[ledger.Key]outbox.Chain {
+	chains := make(map[ledger.Key]outbox.Chain, len(ends))
+	for _, e := range ends {
+		chains[e.group] = e.chain()
+	}
+	return chains
+}
+
+// Chains says where these groups end. By the time it returns they may have grown.
+func (w *Warehouse) Chains(ctx context.Context, groups []ledger.Key) (map[ledger.Key]outbox.Chain, error) {
+	ends, err := w.ends(ctx, groups)
+	return chainsOf(ends), err
+}
+
+// Inspect recomputes these groups' hash chains from the stored documents, checks their
+// cursors, and says where they ended when it began. It calls tick for each commit.
+func (w *Warehouse) Inspect(ctx context.Context, ledgerID ledger.ID, groups []ledger.Key, tick func()) (map[ledger.Key]outbox.Chain, []ledger.Fault, error) {
+	ends, err := w.ends(ctx, groups)
+	if err != nil {
+		return nil, nil, err
+	}
+	stretches := make([]outbox.Stretch, len(ends))
+	for i, e := range ends {
+		stretches[i] = outbox.Stretch{Group: e.group, Through: e.last.No}
+	}
+	var faults outbox.Faults
+	reached := map[ledger.Key]ledger.Head{}
+	for page, err := range w.pages(ctx, stretches) {
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, c := range page {
+			tick()
+			c.check(ledgerID, reached[c.Group], &faults)
+			reached[c.Group] = c.Head()
+		}
+	}
+	for _, e := range ends {
+		e.check(&faults)
+	}
+	return chainsOf(ends), faults.List, nil
+}
+
+func (c storedCommit) check(ledgerID ledger.ID, before ledger.Head, faults *outbox.Faults) {
+	follows := c.No == before.No+1
+	if !follows {
+		faults.Add(hole(c.Group, before.No+1, c.No-1))
+	}
+	if err := c.verify(ledgerID); err != nil {
+		faults.Add(ledger.FaultWarehouse.At(c.Group, c.No, "%v", err))
+	} else if follows && c.Prev != before.Hash {
+		faults.Add(ledger.FaultWarehouse.At(c.Group, c.No, "commit %d does not follow commit %d, so one of them was replaced", c.No, before.No))
+	} else if !c.hasBatch {
+		faults.Add(ledger.FaultDerived.At(c.Group, c.No, "the row of its batch is gone, so it has no position"))
+	}
+}
+
+func hole(group ledger.Key, first, last int64) ledger.Fault {
+	if first == last {
+		return ledger.FaultMissing.At(group, first, "the warehouse had commit %d, and its row is gone", first)
+	}
+	return ledger.FaultMissing.At(group, first, "the warehouse had commits %d to %d, and their rows are gone", first, last)
+}
+
+func (e chainEnd) check(faults *outbox.Faults) {
+	if e.first < 1 {
+		faults.Add(ledger.FaultWarehouse.At(e.group, e.first, "there are rows before commit 1"))
+	}
+	switch end := e.chain().No; {
+	case max(end, e.lastChange) > e.last.No:
+		faults.Add(hole(e.group, e.last.No+1, max(end, e.lastChange)))
+	case e.cursor != e.last || e.rootCounted != e.rootLive:
+		faults.Add(ledger.FaultDerived.At(e.group, e.last.No, "the group's row in daifuku.cursors does not match its history"))
+	}
+}
+
+// Hashes has an entry for each of these places that holds a commit.
+func (w *Warehouse) Hashes(ctx context.Context, places []outbox.Place) (map[outbox.Place]ledger.Hash, error) {
+	return call(ctx, w, func() (map[outbox.Place]ledger.Hash, error) { return heldHashes(ctx, w.db, places) })
+}

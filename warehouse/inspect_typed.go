@@ -1,0 +1,123 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/lib/pq"
+	"github.com/lib/pq/pqerror"
+
+	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/warehouse/internal/report"
+)
+
+// afterAllKeys follows every key, whatever was put in a typed table by hand.
+const afterAllKeys = "\U0010FFFF"
+
+// TypedKinds lists the kinds that have typed tables, with about how many records they hold.
+func (w *Warehouse) TypedKinds(ctx context.Context) (kinds []string, records int64, _ error) {
+	type found struct {
+		kinds   pq.StringArray
+		records int64
+	}
+	f, err := call(ctx, w, func() (f found, err error) {
+		err = w.slowDB.QueryRowContext(ctx, `SELECT kinds,
+				(SELECT count(*) FROM daifuku.change_log WHERE kind = ANY (kinds) AND rev = 0 AND digest IS NOT NULL)
+			FROM (SELECT (SELECT kinds FROM daifuku.schema_log ORDER BY version DESC LIMIT 1)) latest`).Scan(&f.kinds, &f.records)
+		return f, err
+	})
+	return f.kinds, f.records, err
+}
+
+// InspectTyped compares the typed rows of a kind's next keys with what history gives.
+// It takes no lock, and starts again if the schema changes meanwhile.
+func (w *Warehouse) InspectTyped(ctx context.Context, kind string, after ledger.Key) (outbox.TypedPage, error) {
+	return call(ctx, w, func() (outbox.TypedPage, error) {
+		for {
+			var before, now int
+			var backfilling bool
+			const version = `SELECT coalesce(max(version), 0), EXISTS (SELECT FROM daifuku.backfills WHERE kind = $1) FROM daifuku.schema_log`
+			if err := w.db.QueryRowContext(ctx, version, kind).Scan(&before, &backfilling); err != nil || backfilling {
+				return outbox.TypedPage{Backfilling: backfilling}, err
+			}
+			var page outbox.TypedPage
+			err := w.readByIndex(ctx, func(tx *sql.Tx) error { return w.compareTyped(ctx, tx, kind, after, &page) })
+			if err := w.db.QueryRowContext(ctx, version, kind).Scan(&now, &backfilling); err != nil {
+				return page, err
+			} else if now != before || backfilling {
+				continue
+			}
+			if refusal := pq.As(err, pqerror.UndefinedTable, pqerror.UndefinedColumn); refusal != nil {
+				fault := ledger.FaultDerived.At("", 0, "the typed tables of %s are not as the schema has them: %s", kind, refusal.Message)
+				return outbox.TypedPage{Faults: []ledger.Fault{fault}}, nil
+			}
+			return page, err
+		}
+	})
+}
+
+func (w *Warehouse) compareTyped(ctx context.Context, tx *sql.Tx, kind string, after ledger.Key, page *outbox.TypedPage) error {
+	s, err := w.latestSchema(ctx, tx)
+	if err != nil || s == nil || s.Kind(kind) == nil {
+		return err
+	}
+	var keys pq.StringArray
+	if err := tx.QueryRowContext(ctx, `WITH `+nextKeys+` SELECT keys FROM step`, kind, string(after), stepKeys, stepBytes).Scan(&keys); err != nil {
+		return err
+	}
+	through := afterAllKeys
+	if len(keys) > 0 {
+		through = slices.Max(keys)
+		page.Next = ledger.Key(through)
+	}
+	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
+		var key ledger.Key
+		var tables string
+		var commit int64
+		var refused bool
+		err := rows.Scan(&key, &tables, &commit, &refused)
+		fault := ledger.FaultDerived.At(key.Group(), commit, "the rows of %s in %s do not follow from history", key, tables)
+		if refused {
+			fault.Problem += "; daifuku.problems says why"
+		}
+		page.Wrong, page.Faults = append(page.Wrong, key), append(page.Faults, fault)
+		return err
+	}, report.Differences(s.Kind(kind)), string(after), through, stepKeys)
+	if len(page.Wrong) == stepKeys {
+		page.Next = page.Wrong[stepKeys-1]
+		keys = slices.DeleteFunc(keys, func(key string) bool { return key > string(page.Next) })
+	}
+	page.Records = int64(len(keys))
+	return err
+}
+
+// Reproject writes these keys' typed rows afresh.
+func (w *Warehouse) Reproject(ctx context.Context, kind string, keys []ledger.Key) error {
+	return run(ctx, w, func() error {
+		_, err := w.projectSome(ctx, func(context.Context, *sql.Tx) (string, pq.StringArray, error) { return kind, textArray(keys), nil })
+		return err
+	})
+}
+
+// RebuildTables brings back the tables and columns of the latest schema that were dropped by hand. [Warehouse.Backfill] then fills them.
+func (w *Warehouse) RebuildTables(ctx context.Context) error {
+	return run(ctx, w, func() error {
+		err := w.transact(ctx, sql.LevelReadCommitted, func(tx *sql.Tx) error {
+			if _, err := tx.ExecContext(ctx, lockSchema); err != nil {
+				return err
+			}
+			s, err := w.latestSchema(ctx, tx)
+			if err == nil && s != nil {
+				_, err = reshape(ctx, tx, s, s)
+			}
+			return err
+		})
+		if err = explainSchemaError(err); errors.Is(err, ErrSchemaRefused) {
+			return nil // the fault stays, and is reported
+		}
+		return err
+	})
+}
