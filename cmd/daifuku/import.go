@@ -13,7 +13,6 @@ import (
 	_ "time/tzdata" // for --timezone where the system has no zones
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/daifuku-ledger/daifuku/internal/cell"
@@ -72,9 +71,7 @@ func (c *importCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	bar := progressbar.NewOptions64(size, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("importing"),
-		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
+	bar := newBar(size, "importing", progressbar.OptionShowBytes(true))
 	im.DB, im.Schema = db, cmp.Or(im.Schema, served)
 	im.Reject = func(row importer.Rejection) error {
 		_ = bar.Clear()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -23,6 +24,7 @@ type globals struct {
 	Listen    string `group:"Places" default:"127.0.0.1:7070" help:"The address to serve on."`
 	URL       string `group:"Places" default:"http://127.0.0.1:7070" help:"The running server, for commands on records."`
 	Token     string `group:"Places" help:"The bearer token for that server."`
+	LogJSON   bool   `name:"log-json" help:"Log as JSON, an object a line."`
 }
 
 type commandLine struct {
@@ -35,6 +37,10 @@ type commandLine struct {
 	Schema    schemaCommand    `cmd:"" group:"Run" help:"Check a schema, generate from it, apply it or infer one."`
 	NewToken  tokenCommand     `cmd:"" group:"Run" name:"token" help:"Make a token, and add its hash to a tokens file."`
 	Status    statusCommand    `cmd:"" group:"Run" help:"Show backlog, lag and quarantined groups."`
+
+	Verify    verifyCommand    `cmd:"" group:"Check and recover" help:"Compare the front with the warehouse, and check every hash chain."`
+	Restore   restoreCommand   `cmd:"" group:"Check and recover" help:"Rebuild a front from the warehouse, or move a ledger to another store."`
+	Unshipped unshippedCommand `cmd:"" group:"Check and recover" help:"Print the commits that the store holds and the warehouse does not, one a line."`
 
 	Get     getCommand     `cmd:"" group:"Records" help:"Print a record."`
 	Put     putCommand     `cmd:"" group:"Records" help:"Add a record or, with --rev, update it."`
@@ -83,6 +89,9 @@ func run(ctx context.Context, args []string) error {
 	command, err := parser.Parse(args)
 	if err != nil {
 		return usagef("%w; see daifuku --help", err)
+	}
+	if line.Globals.LogJSON {
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
 	}
 	return command.Run(&line.Globals)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/client"
 	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/replicator"
 	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
@@ -27,6 +28,22 @@ func (g *globals) openWarehouse() (*warehouse.Warehouse, error) {
 		return nil, usageError{err}
 	}
 	return w, nil
+}
+
+// withReplicator opens --warehouse and --store for the length of use.
+func (g *globals) withReplicator(ctx context.Context, frontOptions front.Options, options replicator.Options,
+	use func(*front.Front, *replicator.Replicator) error,
+) error {
+	w, err := g.openWarehouse()
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	f, err := g.openFront(ctx, frontOptions)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(f, replicator.New(f, w, options)), f.Close())
 }
 
 // openCurrentWarehouse is for commands that do not migrate.

@@ -138,7 +138,7 @@ func (c *statusCommand) Run(ctx context.Context, g *globals) error {
 		printStatus(status)
 	}
 	if err == nil && len(status.Quarantined) > 0 {
-		return fmt.Errorf("groups in quarantine: %d", len(status.Quarantined))
+		return fmt.Errorf("groups in quarantine: %d; daifuku verify says what to do", len(status.Quarantined))
 	}
 	return err
 }

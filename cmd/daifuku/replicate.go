@@ -2,45 +2,49 @@ package main
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
+	"net"
 
 	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/replicator"
 )
 
 type replicateCommand struct {
 	schemaFlag `embed:""`
-	Once       bool `help:"Ship what has been committed so far, finish any backfill, and exit."`
-	NoMigrate  bool `help:"Do not migrate the warehouse."`
+	Once       bool   `help:"Ship what has been committed so far, finish any backfill, and exit."`
+	NoMigrate  bool   `help:"Do not migrate the warehouse."`
+	Monitor    string `placeholder:"HOST:PORT" help:"Serve /metrics, /health and /ready here, to anyone."`
 }
 
-func (c *replicateCommand) Run(ctx context.Context, g *globals) (err error) {
+func (c *replicateCommand) Run(ctx context.Context, g *globals) error {
 	s, err := c.load()
 	if err != nil {
 		return err
 	}
-	w, err := g.openWarehouse()
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	f, err := g.openFront(ctx, front.Options{})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, f.Close()) }()
-	r := replicator.New(f, w, replicator.Options{Schema: s, NoMigrate: c.NoMigrate})
-	if err := r.Prepare(ctx); isRefusal(err) {
-		return err
-	}
-	if c.Once {
-		if err := r.Drain(ctx); err != nil {
+	return g.withReplicator(ctx, front.Options{}, replicator.Options{Schema: s, NoMigrate: c.NoMigrate}, func(f *front.Front, r *replicator.Replicator) error {
+		if c.Monitor != "" {
+			listener, err := net.Listen("tcp", c.Monitor)
+			if err != nil {
+				return fmt.Errorf("--monitor: %w", err)
+			}
+			server := httpapi.NewServer(httpapi.New(f, httpapi.Options{Warehouse: r, MonitorOnly: true}))
+			defer server.Close()
+			go func() { _ = server.Serve(listener) }() // replication matters more than its metrics
+			slog.Info("serving", "url", "http://"+listener.Addr().String())
+		}
+		if err := r.Prepare(ctx); isRefusal(err) {
 			return err
 		}
-		return r.Backfill(ctx)
-	}
-	slog.Info("replicating", "warehouse", w.String())
-	r.Run(ctx)
-	return nil
+		if c.Once {
+			if err := r.Drain(ctx); err != nil {
+				return err
+			}
+			return r.Backfill(ctx)
+		}
+		slog.Info("replicating")
+		r.Run(ctx)
+		return nil
+	})
 }

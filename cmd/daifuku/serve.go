@@ -61,6 +61,10 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
 
 // serve runs until ctx ends. w may be nil.
 func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w *warehouse.Warehouse, ready func() error) error {
+	// A front that is retired or half restored will not mend by itself.
+	if err := f.Ready(ctx); err != nil {
+		return err
+	}
 	if w != nil {
 		r := replicator.New(f, w, replicator.Options{Schema: f.Schema(), NoMigrate: c.NoMigrate})
 		e.api.Warehouse = r

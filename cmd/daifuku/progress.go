@@ -1,0 +1,41 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// newBar draws on standard error if that is a terminal, and leaves nothing behind.
+func newBar(total int64, description string, options ...progressbar.Option) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total, append(options, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(description),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))...)
+}
+
+// stageBar shows a bar for each stage of a job in turn.
+type stageBar struct {
+	stage string
+	bar   *progressbar.ProgressBar
+}
+
+func (b *stageBar) show(p ledger.Progress) {
+	// One more, since a bar that is full stays hidden, and the total is only an estimate.
+	if p.Stage != b.stage {
+		b.clear()
+		b.stage, b.bar = p.Stage, newBar(p.Total+1, p.Stage, progressbar.OptionSetRenderBlankState(true))
+	} else if p.Total+1 != b.bar.GetMax64() {
+		b.bar.ChangeMax64(p.Total + 1)
+	}
+	_ = b.bar.Set64(p.Done) // a bar that cannot be drawn is no reason to stop
+}
+
+func (b *stageBar) clear() {
+	if b.bar != nil {
+		_ = b.bar.Clear()
+	}
+}

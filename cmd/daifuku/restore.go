@@ -1,0 +1,67 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/replicator"
+)
+
+type restoreCommand struct {
+	From     string `placeholder:"STORE" help:"The front that the ledger is moving from. It is drained, and retired."`
+	SetAside string `placeholder:"FILE" help:"Where a group has forked, keep the warehouse's branch, and append the front's to this file."`
+}
+
+func (*restoreCommand) Help() string {
+	return "Stop the servers first. --store is the front to fill: empty, older or damaged. If it stops, run it again."
+}
+
+func (c *restoreCommand) Run(ctx context.Context, g *globals) (err error) {
+	var bar stageBar
+	options := replicator.RestoreOptions{SetAside: c.SetAside, Progress: bar.show}
+	if c.From != "" {
+		if filepath.Clean(c.From) == filepath.Clean(g.Store) {
+			return usagef("--from and --store are the same; to restore a front in place, leave out --from")
+		}
+		if options.From, err = front.Open(ctx, c.From, front.Options{MustExist: true}); err != nil {
+			return fmt.Errorf("--from: %w", err)
+		}
+		defer func() { err = errors.Join(err, options.From.Close()) }()
+	}
+	return g.withReplicator(ctx, front.Options{}, replicator.Options{}, func(_ *front.Front, r *replicator.Replicator) error {
+		done, err := r.Restore(ctx, options)
+		if bar.clear(); errors.Is(err, replicator.ErrForked) {
+			return fmt.Errorf("%w; daifuku unshipped prints them, and --set-aside FILE moves them to a file and keeps the warehouse's branch", err)
+		} else if err != nil && done.Epoch > 0 {
+			return fmt.Errorf("%w; the restore is unfinished, and running it again carries on", err)
+		} else if err != nil {
+			return err
+		}
+		fmt.Printf("restored %d commits; the front is open, at epoch %d\n", done.Restored, done.Epoch)
+		if done.Shipped > 0 {
+			fmt.Printf("shipped %d commits that the warehouse lacked\n", done.Shipped)
+		}
+		if done.Rebuilt > 0 {
+			fmt.Printf("rebuilt %d forked or damaged groups\n", done.Rebuilt)
+		}
+		if done.SetAside > 0 {
+			fmt.Printf("set aside %d commits in %s; they are no longer in the ledger\n", done.SetAside, c.SetAside)
+		}
+		return nil
+	})
+}
+
+type unshippedCommand struct{}
+
+func (unshippedCommand) Run(ctx context.Context, g *globals) error {
+	return g.withReplicator(ctx, front.Options{MustExist: true}, replicator.Options{}, func(_ *front.Front, r *replicator.Replicator) error {
+		out := bufio.NewWriter(os.Stdout)
+		_, err := r.Unshipped(ctx, out)
+		return errors.Join(err, out.Flush())
+	})
+}

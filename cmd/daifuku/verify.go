@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/replicator"
+)
+
+type verifyCommand struct {
+	Repair bool `help:"Ship again what is missing, rebuild derived rows, and release groups that have not forked."`
+	JSON   bool `name:"json" help:"Print one JSON object."`
+}
+
+func (*verifyCommand) Help() string {
+	return "Give --store and --warehouse, or else it asks the server at --url, which is the way while a server has a directory store open."
+}
+
+const (
+	repairIt  = "run daifuku verify --repair"
+	restoreIt = "stop the servers, and run daifuku restore"
+)
+
+var remedies = map[ledger.FaultKind]string{
+	ledger.FaultMissing:     repairIt,
+	ledger.FaultDerived:     repairIt,
+	ledger.FaultQuarantined: "mend the cause, and " + repairIt,
+	ledger.FaultWarehouse:   "rows of history were edited or removed; --repair puts back removed ones, and edited ones are left as evidence",
+	ledger.FaultFront:       restoreIt,
+	ledger.FaultBehind:      restoreIt,
+	ledger.FaultFork:        "see the front's branch with daifuku unshipped; to keep the warehouse's, " + restoreIt + " --set-aside FILE",
+}
+
+func (c *verifyCommand) Run(ctx context.Context, g *globals) error {
+	if g.Store != "" {
+		return g.withReplicator(ctx, front.Options{MustExist: true}, replicator.Options{}, func(_ *front.Front, r *replicator.Replicator) error {
+			return c.report(ctx, r.Verify)
+		})
+	}
+	db, err := g.connect(briefly)
+	if err != nil {
+		return err
+	}
+	return c.report(ctx, db.Verify)
+}
+
+// report prints each fault as it is found, and keeps none.
+func (c *verifyCommand) report(ctx context.Context, verify func(context.Context, ledger.VerifyOptions) (ledger.Verification, error)) error {
+	var bar stageBar
+	left := map[ledger.FaultKind]bool{}
+	separator := ""
+	if c.JSON {
+		fmt.Print(`{"faults":[`)
+	}
+	result, err := verify(ctx, ledger.VerifyOptions{Repair: c.Repair, Progress: bar.show, Found: func(fault ledger.Fault) {
+		if bar.clear(); !fault.Repaired {
+			left[fault.Kind] = true
+		}
+		switch {
+		case c.JSON:
+			text, _ := json.Marshal(fault, jsontext.AllowInvalidUTF8(true)) // none of its fields can fail
+			fmt.Printf("%s\n%s", separator, text)
+			separator = ","
+		case fault.Repaired:
+			fmt.Println("repaired", printable(fault.String()))
+		default:
+			fmt.Println(printable(fault.String()))
+		}
+	}})
+	if bar.clear(); c.JSON {
+		finishJSON(result, err)
+	} else if err == nil {
+		printVerification(result, c.Repair, slices.Sorted(maps.Keys(left)))
+	}
+	if err != nil {
+		return fmt.Errorf("the check could not finish: %w", err)
+	} else if !result.Sound() {
+		return fmt.Errorf("faults that stand: %d", result.Found-result.Repaired)
+	}
+	return nil
+}
+
+// printable keeps a forged row from writing to the terminal, or a line of its own.
+func printable(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// finishJSON closes the object that report began, also after an error.
+func finishJSON(result ledger.Verification, err error) {
+	end := struct {
+		OK bool `json:"ok"`
+		ledger.Verification
+		Error string `json:"error,omitzero"`
+	}{OK: err == nil && result.Sound(), Verification: result}
+	if err != nil {
+		end.Error = err.Error()
+	}
+	text, _ := json.Marshal(end, jsontext.AllowInvalidUTF8(true))
+	fmt.Printf("],%s\n", text[1:])
+}
+
+func printVerification(v ledger.Verification, repaired bool, left []ledger.FaultKind) {
+	fmt.Printf("checked %d commits in %d groups, and %d typed records: ", v.Commits, v.Groups, v.TypedRecords)
+	switch {
+	case v.Found == 0:
+		fmt.Println("no faults")
+	case repaired:
+		fmt.Printf("%d faults, %d repaired\n", v.Found, v.Repaired)
+	default:
+		fmt.Printf("%d faults\n", v.Found)
+	}
+	if v.InFlight > 0 {
+		fmt.Printf("%d commits are still in the outbox, on their way to the warehouse\n", v.InFlight)
+	}
+	if len(v.Backfilling) > 0 {
+		fmt.Printf("not checked, since they are being backfilled: the typed tables of %s\n", strings.Join(v.Backfilling, ", "))
+	}
+	for _, kind := range left {
+		if remedy := remedies[kind]; !repaired || !strings.HasSuffix(remedy, repairIt) {
+			fmt.Printf("for %s: %s\n", kind, remedy)
+		}
+	}
+}
