@@ -61,9 +61,15 @@ func (p *Process) AwaitReady(ctx context.Context, ready func(context.Context) er
 	}
 }
 
+// Pid returns the child's process id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
+// Signal does nothing to a child that has ended.
+func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
+
 // Stop sends a signal, and kills the child if it is still there after patience.
 func (p *Process) Stop(signal os.Signal, patience time.Duration) *os.ProcessState {
-	_ = p.cmd.Process.Signal(signal) // it may have ended already
+	p.Signal(signal)
 	select {
 	case <-p.Exited:
 	case <-time.After(patience):

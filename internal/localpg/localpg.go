@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/child"
@@ -151,3 +152,6 @@ func (c *Cluster) asSuperuser(use func(*sql.DB) error) error {
 
 // Stop shuts the server down cleanly, without waiting for its clients.
 func (c *Cluster) Stop() { c.process.Stop(os.Interrupt, 5*time.Second) }
+
+// Crash stops the server in immediate mode, with no checkpoint, so that the next start must recover.
+func (c *Cluster) Crash() { c.process.Stop(syscall.SIGQUIT, 10*time.Second) }

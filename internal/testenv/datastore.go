@@ -70,7 +70,7 @@ var startEmulator = sync.OnceValue(func() error {
 func Datastore(tb testing.TB) string {
 	tb.Helper()
 	_, missing := FindEmulator()
-	need(tb, missing)
+	Need(tb, missing)
 	Check(tb, startEmulator())
 	return "datastore://t" + strings.ToLower(rand.Text())
 }

@@ -23,7 +23,7 @@ func FindMemcached() (string, error) {
 func Memcached(tb testing.TB) (address string, stop func()) {
 	tb.Helper()
 	path, missing := FindMemcached()
-	need(tb, missing)
+	Need(tb, missing)
 	address, err := child.FreeAddress("")
 	Check(tb, err)
 	host, port, _ := net.SplitHostPort(address)

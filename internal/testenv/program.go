@@ -11,13 +11,13 @@ import (
 	"testing"
 )
 
-// Install runs go install on packages, and returns the directory of their programs.
-func Install(packages ...string) (string, error) {
+// Install runs go install with packages and any flags, and returns the directory of their programs.
+func Install(args ...string) (string, error) {
 	dir, err := TempDir()
 	if err != nil {
 		return "", err
 	}
-	install := exec.Command("go", append([]string{"install"}, packages...)...)
+	install := exec.Command("go", append([]string{"install"}, args...)...)
 	install.Env = append(os.Environ(), "GOBIN="+dir)
 	if output, err := install.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go install: %w: %s", err, output)

@@ -1,32 +1,48 @@
 package testenv
 
 import (
-	"net"
 	"net/url"
+	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
+
+	"github.com/Shopify/toxiproxy/v2"
+	"github.com/rs/zerolog"
+
+	"github.com/daifuku-ledger/daifuku/internal/child"
 )
 
 // Link is the state of a [Proxy].
-type Link int32
+type Link string
 
 const (
 	// Up passes bytes on.
-	Up Link = iota
+	Up Link = "up"
 	// Down ends every connection, and each new one.
-	Down
+	Down Link = "cut"
 	// Stalled keeps connections open, and swallows what they send.
-	Stalled
+	Stalled Link = "stalled"
+	// RepliesLost lets requests reach the server, and swallows its replies.
+	RepliesLost Link = "replies lost"
+	// Late delivers requests after the front has given up on its first attempt.
+	Late Link = "late"
 )
 
-// Proxy stands before a server of the test's own, so that the test can break the network.
+var toxics = map[Link][]string{
+	Down:        {`"stream":"upstream","type":"timeout","attributes":{"timeout":1}`},
+	Stalled:     {`"stream":"upstream","type":"timeout"`, `"stream":"downstream","type":"timeout"`},
+	RepliesLost: {`"stream":"downstream","type":"timeout"`},
+	Late:        {`"stream":"upstream","type":"latency","attributes":{"latency":3500}`},
+}
+
+// Proxy is a Toxiproxy before a server of the test's own, so that the test can break the network.
 type Proxy struct {
-	// URL is the server's, with the proxy's address.
-	URL   string
-	link  atomic.Int32
-	mu    sync.Mutex
-	conns []net.Conn
+	// URL is the server's, with the proxy's Address.
+	URL, Address string
+	tb           testing.TB
+	server       string
+	mu           sync.Mutex
+	current      *toxiproxy.Proxy
 }
 
 // NewProxy starts a proxy for the server at a URL.
@@ -34,63 +50,36 @@ func NewProxy(tb testing.TB, serverURL string) *Proxy {
 	tb.Helper()
 	u, err := url.Parse(serverURL)
 	Check(tb, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	p := &Proxy{tb: tb, server: u.Host}
+	p.Address, err = child.FreeAddress("")
 	Check(tb, err)
-	server := u.Host
-	u.Host = listener.Addr().String()
-	p := &Proxy{URL: u.String()}
-	tb.Cleanup(func() {
-		_ = listener.Close()
-		p.Set(Down)
-	})
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			p.connect(client, server)
-		}
-	}()
+	u.Host = p.Address
+	p.URL = u.String()
+	p.Set(Up)
+	tb.Cleanup(func() { p.current.Stop() })
 	return p
 }
 
-// Set changes the link. Any state but Stalled starts without the old connections.
+// Set changes the link. Up and Down start without the old connections; the other states are added to them.
 func (p *Proxy) Set(link Link) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if link != Stalled {
-		for _, conn := range p.conns {
-			_ = conn.Close()
-		}
-		p.conns = nil
+	old := p.current
+	if link == Up || link == Down {
+		// Removing a toxic would let a connection go on with bytes missing.
+		p.current = toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "test", p.Address, p.server)
 	}
-	p.link.Store(int32(link))
-}
-
-func (p *Proxy) connect(client net.Conn, address string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if Link(p.link.Load()) != Down {
-		if server, err := net.Dial("tcp", address); err == nil {
-			p.conns = append(p.conns, client, server)
-			go p.pass(client, server)
-			go p.pass(server, client)
-			return
+	for _, toxic := range toxics[link] {
+		if _, err := p.current.Toxics.AddToxicJson(strings.NewReader("{" + toxic + "}")); err != nil {
+			p.tb.Errorf("adding a toxic: %v", err)
 		}
 	}
-	_ = client.Close()
-}
-
-func (p *Proxy) pass(from, to net.Conn) {
-	defer to.Close()
-	for buffer := make([]byte, 32<<10); ; {
-		n, err := from.Read(buffer)
-		if Link(p.link.Load()) == Up {
-			_, _ = to.Write(buffer[:n]) // the other direction's read sees the same fault
-		}
-		if err != nil {
-			return
-		}
+	if p.current == old {
+		return
+	} else if old != nil {
+		old.Stop()
+	}
+	if err := p.current.Start(); err != nil {
+		p.tb.Errorf("starting a proxy: %v", err)
 	}
 }

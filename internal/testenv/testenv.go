@@ -56,8 +56,8 @@ func TempDir() (string, error) {
 	return dir, err
 }
 
-// need skips the test if an optional service is not installed.
-func need(tb testing.TB, missing error) {
+// Need skips the test if an optional service is missing, or in CI fails it.
+func Need(tb testing.TB, missing error) {
 	tb.Helper()
 	if missing != nil && os.Getenv("CI") != "" {
 		tb.Fatal(missing)

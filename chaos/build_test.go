@@ -1,0 +1,71 @@
+//go:build linux
+
+package chaos
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+)
+
+// edit replaces the one occurrence of a text in a source file, for one build only.
+type edit struct{ file, old, new string }
+
+const clockVariable = "CHAOS_CLOCK_OFFSET"
+
+// skewedClock is the only difference between the binary under test and the product's.
+var skewedClock = []edit{
+	{"front/front.go", `"log/slog"`, `"log/slog"; "os"`},
+	{"front/front.go", "options.Clock = time.Now", `offset, _ := time.ParseDuration(os.Getenv("` + clockVariable + `"))
+		options.Clock = func() time.Time { return time.Now().Add(offset) }`},
+}
+
+// edited returns the new text of each file, by its absolute path.
+func edited(edits []edit) (map[string]string, error) {
+	sources := map[string]string{}
+	for _, e := range edits {
+		path, err := filepath.Abs(filepath.Join("..", e.file))
+		if err != nil {
+			return nil, err
+		}
+		if sources[path] == "" {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			sources[path] = string(text)
+		}
+		if n := strings.Count(sources[path], e.old); n != 1 {
+			return nil, fmt.Errorf("%s holds %q %d times, not once", e.file, e.old, n)
+		}
+		sources[path] = strings.Replace(sources[path], e.old, e.new, 1)
+	}
+	return sources, nil
+}
+
+// build returns the path of a daifuku binary with these edits. The checkout is not touched.
+func build(tb testing.TB, edits ...edit) string {
+	tb.Helper()
+	sources, err := edited(append(edits, skewedClock...))
+	testenv.Check(tb, err)
+	overlay := struct{ Replace map[string]string }{map[string]string{}}
+	for path, text := range sources {
+		overlay.Replace[path] = writeFile(tb, filepath.Base(path), text)
+	}
+	text, err := json.Marshal(overlay)
+	testenv.Check(tb, err)
+	dir, err := testenv.Install("-overlay", writeFile(tb, "overlay.json", string(text)), "../cmd/daifuku")
+	testenv.Check(tb, err)
+	return filepath.Join(dir, "daifuku")
+}
+
+func writeFile(tb testing.TB, name, text string) string {
+	path := filepath.Join(tb.TempDir(), name)
+	testenv.Check(tb, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}

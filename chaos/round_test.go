@@ -1,0 +1,178 @@
+//go:build linux
+
+package chaos
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/daifuku-ledger/daifuku/internal/pause"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// plan is one round: a new ledger, load, faults spread over the load, and a verdict.
+type plan struct {
+	layout layout
+	// The load goes on until there are so many commits, and the last fault is over.
+	commits, faults int
+	// deck defaults to every fault that the layout can have.
+	deck []fault
+}
+
+const (
+	faultsAtOnce = 3
+	// patience is how long without any progress means stuck. It only keeps a broken run from hanging.
+	patience = 2 * time.Minute
+)
+
+// What a round did, beside its faults.
+const (
+	commits           = "commits"
+	emulatorCommits   = "commits on the emulator"
+	operations        = "operations checked by Porcupine"
+	appliedUnanswered = "writes applied though a reply was lost"
+	analystSums       = "sums by a SQL reader"
+	liveVerifications = "whole runs of verify under load"
+	restoredCommits   = "commits restored and verified"
+)
+
+type round struct {
+	plan
+	*cluster
+	rng          *rand.Rand
+	traffic      *traffic
+	findings     *findings
+	work, struck tally[string]
+}
+
+func newRound(tb testing.TB, program string, p plan, seed uint64) *round {
+	if p.deck == nil {
+		p.deck = decks[p.layout]
+	}
+	r := &round{
+		plan: p, cluster: startCluster(tb, program, p.layout), rng: rand.New(rand.NewPCG(seed, 0)),
+		findings: newFindings(), work: tally[string]{}, struck: tally[string]{},
+	}
+	busyBanks := 16
+	if p.layout == onEmulator {
+		busyBanks = 4
+	}
+	r.traffic = newTraffic(r.cluster, r.findings, busyBanks)
+	return r
+}
+
+func (r *round) clients() int { return 4 * len(r.traffic.busy) }
+
+func (r *round) rollsBack() bool {
+	return slices.ContainsFunc(r.deck, func(f fault) bool { return f.name == warehouseRolledBack.name })
+}
+
+// play runs the load and the faults, and leaves the verdict in r.findings.
+func (r *round) play() {
+	ctx, cancel := context.WithCancel(r.tb.Context())
+	defer cancel()
+	stopTraffic := r.traffic.start(ctx, r.clients(), r.rng)
+	watching, stopWatching := context.WithCancel(ctx)
+	var watchers sync.WaitGroup
+	var sums, verifications int
+	watchers.Go(func() { sums = r.readAsAnalyst(watching) })
+	watchers.Go(func() { r.cancelIfStuck(watching, cancel) })
+	faultsOver, verified := make(chan struct{}), make(chan struct{})
+	go func() { verifications = r.verifyUnderLoad(ctx, faultsOver); close(verified) }()
+
+	r.inflictFaults(ctx)
+	close(faultsOver)
+	<-verified
+	r.awaitCommits(ctx, r.commits)
+	stopTraffic()
+	stopWatching()
+	watchers.Wait()
+	r.work[analystSums], r.work[liveVerifications] = sums, verifications
+	r.conclude()
+}
+
+func (r *round) awaitCommits(ctx context.Context, n int) {
+	for r.traffic.acked.Load() < int64(n) && pause.For(ctx, 5*time.Millisecond) == nil {
+	}
+}
+
+func (r *round) cancelIfStuck(ctx context.Context, cancel func()) {
+	for ctx.Err() == nil {
+		before := r.traffic.acked.Load()
+		if !within(ctx, patience, func() bool { return r.traffic.acked.Load() > before }) && ctx.Err() == nil {
+			r.findings.add(stuck, "no write was acknowledged for %s", patience)
+			cancel()
+		}
+	}
+}
+
+// inflictFaults spreads the faults over the first four fifths of the commits, so that the last verification has load too.
+func (r *round) inflictFaults(ctx context.Context) {
+	var active errgroup.Group
+	active.SetLimit(faultsAtOnce)
+	var mu sync.Mutex
+	for i, f := range deal(r.deck, r.faults, r.rng) {
+		rng := split(r.rng)
+		r.awaitCommits(ctx, (i+1)*r.commits*4/5/r.faults)
+		active.Go(func() error {
+			err := f.inflict(ctx, r.cluster, rng)
+			if errors.Is(err, errMissed) || ctx.Err() != nil {
+				return nil
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			r.struck[f.name]++
+			return err
+		})
+	}
+	if err := active.Wait(); err != nil {
+		r.tb.Error(err)
+	}
+}
+
+// verifyUnderLoad must raise no false alarm. Faults cut most runs short, so it goes on until one begun after them has finished.
+func (r *round) verifyUnderLoad(ctx context.Context, faultsOver <-chan struct{}) (finished int) {
+	options := ledger.VerifyOptions{Found: func(f ledger.Fault) {
+		if f.Kind != ledger.FaultMissing || !r.rollsBack() { // until a replicator has noticed, that one is true
+			r.findings.add(verifyFailed, "under load: %s", f)
+		}
+	}}
+	for i, failures := 0, 0; ctx.Err() == nil; i++ {
+		began, last := time.Now(), isClosed(faultsOver)
+		_, err := r.servers[i%len(r.servers)].direct.Verify(ctx, options)
+		if err == nil {
+			finished++
+		}
+		if last && err == nil {
+			break
+		} else if last {
+			if failures++; failures == 60 {
+				r.findings.add(verifyFailed, "it never finished: %v", err)
+				break
+			}
+			_ = pause.For(ctx, time.Second) // the loop sees that ctx has ended
+			continue
+		}
+		select {
+		case <-faultsOver:
+		case <-time.After(time.Second + 4*time.Since(began)):
+		}
+	}
+	return finished
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
