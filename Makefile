@@ -1,6 +1,6 @@
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-stop generate test lint bench bench-import postgres
+.PHONY: build demo demo-stop generate test lint bench bench-import chaos chaos-bugs chaos-outage fuzz postgres
 
 build:
 	go build -o bin/ ./cmd/daifuku
@@ -31,6 +31,25 @@ bench:
 
 bench-import:
 	go test -run '^$$' -bench Import -benchtime 1x -timeout 0 ./bench
+
+SEED = 1
+
+chaos: postgres
+	go test ./chaos -v -count 1 -timeout 0 -run NothingIsLost -long -seed $(SEED)
+
+chaos-bugs: postgres
+	go test ./chaos -v -count 1 -timeout 0 -run PlantedBugs -long -seed $(SEED)
+
+chaos-outage: postgres
+	go test ./chaos -run '^$$' -bench Outage -benchtime 1x -timeout 0
+
+FUZZTIME = 30s
+
+# Go fuzzes one package at a time.
+fuzz:
+	for package in ledger internal/xmlview internal/canon schema; do \
+		go test ./$$package -run '^$$' -fuzz . -fuzztime $(FUZZTIME) || exit; \
+	done
 
 # Installs PostgreSQL's server if it is missing and that needs no password; otherwise says how.
 postgres:

@@ -1,0 +1,91 @@
+//go:build linux
+
+package chaos
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+)
+
+// bug is a mistake planted in one build, a round in which it should show, and what that round must find.
+type bug struct {
+	name  string
+	edits []edit
+	plan  plan
+	shows finding
+}
+
+var bugs = []bug{
+	{"acknowledge before commit", []edit{
+		{"front/writer.go", "err = w.write(b, meta)", `for _, m := range b.members {
+			if m.writes {
+				select { case m.request.done <- m.answer: default: }
+			}
+		}
+		err = w.write(b, meta)`},
+		{"front/writer.go", "r.done <- a", "select { case r.done <- a: default: }"},
+	}, plan{onDisk, 5000, 6, []fault{killed("server", servers)}}, lost},
+
+	{"skip the cursor", []edit{
+		{"warehouse/cursor.go", "shipped := c.No", `for _, commit := range chain {
+			c.take(commit)
+		}
+		if len(chain) > 0 {
+			return chain, nil
+		}
+		shipped := c.No`},
+	}, plan{onDisk, 5000, 6, []fault{killed("server", servers), broken(warehouse, testenv.RepliesLost)}}, lost},
+
+	{"drop the insert condition", []edit{
+		{"front/batch.go", "entity.EncodeCommit(effect.Commit), Insert: true}", "entity.EncodeCommit(effect.Commit)}"},
+	}, plan{onEmulator, 500, 1, []fault{frozen("server", servers)}}, lost},
+
+	{"take its own commit for a rival's", []edit{
+		{"front/send.go", "holder.Commit != nil && holder.ID == first.ID", "holder.Commit != nil && holder.ID == first.ID && false"},
+	}, plan{onEmulator, 500, 12, []fault{broken(store, testenv.RepliesLost)}}, duplicated},
+
+	{"answer a strong read from the cache", []edit{
+		{"front/get.go", "options.MaxAge > 0 && meta.State", "meta.State"},
+		{"front/get.go", "now.Add(-options.MaxAge)", "now.Add(-time.Second)"},
+	}, plan{onEmulator, 500, 1, []fault{frozen("server", servers)}}, notLinearizable},
+
+	{"write typed rows in two transactions", []edit{
+		{"warehouse/project.go", "if err := p.project(ctx, kind, slices.Compact(changed[kind])); err != nil {", `_ = p.project(ctx, kind, changed[kind][:1])
+		_, _ = p.tx.ExecContext(ctx, "COMMIT; BEGIN")
+		if err := p.project(ctx, kind, slices.Compact(changed[kind])); err != nil {`},
+	}, plan{onDisk, 5000, 1, []fault{frozen("server", servers)}}, torn},
+
+	{"trust the clock", []edit{
+		{"ledger/apply.go", "max(stamp.Now.UnixMicro(), head.Time.UnixMicro()+1)", "stamp.Now.UnixMicro()"},
+	}, plan{onDisk, 3000, 3, []fault{clockMoved}}, timeBackwards},
+
+	{"ignore the receipt", []edit{
+		{"replicator/retire.go", "case !holdings.HasReceipt:", "case !holdings.HasReceipt && false:"},
+	}, plan{onDisk, 5000, 2, []fault{warehouseRolledBack}}, lost},
+}
+
+func TestPlantedBugsStillFitTheCode(t *testing.T) {
+	for _, b := range bugs {
+		if _, err := edited(slices.Concat(b.edits, skewedClock)); err != nil {
+			t.Errorf("%s: %v", b.name, err)
+		}
+	}
+}
+
+func TestPlantedBugsAreCaught(t *testing.T) {
+	if !*long {
+		t.Skip("make chaos-bugs runs this")
+	}
+	for _, b := range bugs {
+		t.Run(b.name, func(t *testing.T) {
+			r := newRound(t, build(t, b.edits...), b.plan, *seed)
+			r.play()
+			t.Logf("%d commits and %d faults found:\n%s", r.work[commits], r.struck.total(), r.findings)
+			if r.findings.counts[b.shows] == 0 {
+				t.Errorf("nothing was found to be %s", b.shows)
+			}
+		})
+	}
+}
