@@ -170,6 +170,25 @@ func TestScanIsInByteOrder(t *testing.T) {
 	})
 }
 
+func TestScanRunsOnThroughGroups(t *testing.T) {
+	conforms(t, func(t *testing.T, s store.Store) {
+		for _, group := range []string{"G/1", "G/1!", "G/10", "G/2"} {
+			testenv.Check(t, s.Commit(t.Context(), []store.Mutation{
+				put(store.Key{Kind: "Thing", Group: group, Name: "a"}, ""), put(store.Key{Kind: "Thing", Group: group, Name: "b"}, ""),
+				put(store.Key{Kind: "Other", Group: group, Name: "a"}, ""),
+			}))
+		}
+		found, err := s.Scan(t.Context(), store.Range{Kind: "Thing", Group: "G/1", From: "b", ToGroup: "G/2", Limit: 100})
+		var got []string
+		for _, e := range found {
+			got = append(got, e.Key.Group+e.Key.Name)
+		}
+		if want := "G/1b G/1!a G/1!b G/10a G/10b"; err != nil || strings.Join(got, " ") != want {
+			t.Errorf("got %q, %v; want %s", got, err, want)
+		}
+	})
+}
+
 func TestManyEntities(t *testing.T) {
 	conforms(t, func(t *testing.T, s store.Store) {
 		var keys []store.Key

@@ -1,0 +1,84 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+type statusOf struct {
+	noWarehouse
+	status ledger.Status
+	err    error
+}
+
+func (s statusOf) Status(context.Context) (ledger.Status, error) { return s.status, s.err }
+
+func TestMetricsLeaveOutWhatIsNotKnown(t *testing.T) {
+	t.Parallel()
+	for _, tt := range []struct {
+		warehouse statusOf
+		want      []string
+		absent    string
+	}{
+		{statusOf{status: ledger.Status{Warehouse: "ok", Backlog: 7, LagSeconds: 1.5, Quarantined: make([]ledger.Quarantine, 2)}},
+			[]string{"backlog_commits 7", "oldest_unshipped_seconds 1.5", "backlog_partial 0", "warehouse_up 1", "quarantined_groups 2"}, "A/1"},
+		{statusOf{status: ledger.Status{Warehouse: "unavailable", Partial: true}}, []string{"warehouse_up 0", "backlog_partial 1"}, "quarantined_groups"},
+		{statusOf{err: errors.New("the store is down")}, nil, "backlog_commits"},
+	} {
+		s := newSite(t, t.TempDir(), Options{Warehouse: tt.warehouse})
+		s.do("PUT /v1/records/A/1", `{}`).want(201)
+		s.do("POST /v1/transactions", `{"ops":[{"op":"add","key":"A/1","doc":{}}]}`).want(409)
+		r := s.do("GET /metrics", "")
+		for _, line := range append(tt.want, "ready 1", `commit_seconds_count{outcome="committed"} 1`, `commit_seconds_count{outcome="refused"} 1`) {
+			r.want(200, "\ndaifuku_"+line+"\n")
+		}
+		if strings.Contains(r.body, tt.absent) {
+			t.Errorf("%+v shows %s", tt.warehouse, tt.absent)
+		}
+	}
+}
+
+// endlessVerifier finds one fault, and then goes on until it is told to fail, or its caller leaves.
+type endlessVerifier struct {
+	noWarehouse
+	fail chan error
+}
+
+func (v endlessVerifier) Verify(ctx context.Context, options ledger.VerifyOptions) (ledger.Verification, error) {
+	options.Found(ledger.Fault{Kind: ledger.FaultMissing, Group: "A/1", Repaired: options.Repair})
+	select {
+	case err := <-v.fail:
+		return ledger.Verification{Found: 1}, err
+	case <-ctx.Done():
+		return ledger.Verification{}, ctx.Err()
+	}
+}
+
+func TestOneVerificationRunsAtATimeAndEndsWithItsCaller(t *testing.T) {
+	t.Parallel()
+	verifier := endlessVerifier{fail: make(chan error, 1)}
+	s := newSite(t, t.TempDir(), Options{Warehouse: verifier})
+	first, err := s.server.Client().Post(s.server.URL+"/v1/verify", "", nil)
+	testenv.Check(t, err)
+	_, err = io.ReadFull(first.Body, make([]byte, 1))
+	s.do("POST /v1/verify", "").want(503, "already verifying")
+	testenv.Check(t, errors.Join(err, first.Body.Close()))
+
+	var second response
+	testenv.Eventually(t, "the first has ended", func() bool {
+		if len(verifier.fail) == 0 {
+			verifier.fail <- errors.New("the warehouse went away")
+		}
+		second = s.do("POST /v1/verify?repair=true", "")
+		return second.status == http.StatusOK
+	})
+	second.want(200, `"repaired":true`, `"error":"the warehouse went away"`)
+	newSite(t, t.TempDir(), Options{}).do("POST /v1/verify", "").want(503, "without --warehouse")
+}

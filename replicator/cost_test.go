@@ -1,0 +1,82 @@
+package replicator
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+type cost struct{ reads, writes, deletes int }
+
+func costOf(t *testing.T, f *front.Front, work func()) cost {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(f.Metrics())
+	counts := func() map[string]int {
+		families, err := registry.Gather()
+		testenv.Check(t, err)
+		byOp := map[string]int{}
+		for _, family := range families {
+			for _, m := range family.GetMetric() {
+				if family.GetName() == "daifuku_store_operations_total" {
+					byOp[m.GetLabel()[0].GetValue()] = int(m.GetCounter().GetValue())
+				}
+			}
+		}
+		return byOp
+	}
+	before := counts()
+	work()
+	after := counts()
+	return cost{after["read"] - before["read"], after["write"] - before["write"], after["delete"] - before["delete"]}
+}
+
+// docs/costs.md gives these figures. Each is the least of three tries, since one may include a timed read of Meta or the receipt.
+func TestCostOnDatastore(t *testing.T) {
+	t.Parallel()
+	f := openFront(t, testenv.Datastore(t))
+	r, _ := join(t, f, testenv.Postgres(t).URL)
+	sweep := func(ledger.Key) {
+		_, err := r.sweep(t.Context())
+		testenv.Check(t, err)
+	}
+	sweep("")
+	steps := []struct {
+		name string
+		want cost
+		work func(group ledger.Key)
+	}{
+		{"add a root", cost{}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g, `{}`)) }},
+		{"sweep one commit", cost{}, sweep},
+		{"sweep nothing", cost{}, sweep},
+		{"add a child", cost{}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g+"/B/1", `{}`)) }},
+		{"change a record", cost{}, func(g ledger.Key) { commit(t, f, "", op(ledger.Patch, g, `{"n":1}`)) }},
+		{"change it with a key", cost{}, func(g ledger.Key) { commit(t, f, "k1", op(ledger.Patch, g, `{"n":2}`)) }},
+		{"change two with a key", cost{}, func(g ledger.Key) {
+			commit(t, f, "k2", op(ledger.Patch, g, `{"n":3}`), op(ledger.Patch, g+"/B/1", `{"n":3}`))
+		}},
+		{"delete a child", cost{}, func(g ledger.Key) { commit(t, f, "", op(ledger.Delete, g+"/B/1", "")) }},
+		{"sweep five commits", cost{}, sweep},
+		{"get", cost{}, func(g ledger.Key) {
+			_, err := f.Get(t.Context(), g, ledger.GetOptions{})
+			testenv.Check(t, err)
+		}},
+	}
+	least := make([]cost, len(steps))
+	for try := range 3 {
+		for i, step := range steps {
+			if got := costOf(t, f, func() { step.work(ledger.NewKey("A", fmt.Sprint(try))) }); try == 0 || got.reads < least[i].reads {
+				least[i] = got
+			}
+		}
+	}
+	for i, step := range steps {
+		if least[i] != step.want {
+			t.Errorf("%s: got %+v, want %+v", step.name, least[i], step.want)
+		}
+	}
+}
