@@ -61,7 +61,8 @@ func New(serverURL string, options Options) (*Client, error) {
 
 // Commit runs a transaction, under a random idempotency key if it has none. A nil
 // error means that it is durable. [ledger.ErrOutcomeUnknown] means that retries ran
-// out without an answer; any other error means that it wrote nothing.
+// out without an answer; any other error means that it wrote nothing. Refusals are not
+// remembered: if one follows an attempt that went unanswered, that attempt may still apply, once.
 //
 // HTTP carries one name: OnBehalfOf, or else Actor. A server with tokens keeps it
 // as on-behalf-of, under the token's actor. A server without keeps it as the actor.

@@ -39,8 +39,8 @@ func TestReplayRefusesWhatNoTransactionCouldHaveMade(t *testing.T) {
 		{"which is live", func(c *ledger.Commit) { c.Changes[1].Op = ledger.Add }},
 		{"which is not live", func(c *ledger.Commit) { c.Changes = c.Changes[1:] }},
 		{"does not fit the operation", func(c *ledger.Commit) { c.Changes[2].Digest[0]++ }},
-		{"gives A/1 rev 1", func(c *ledger.Commit) { c.Changes[1].Rev++ }},
-		{"gives A/1 rev 0", func(c *ledger.Commit) { c.Changes[0].Seq++ }},
+		{"rev 2 and seq 0, not 1 and 0", func(c *ledger.Commit) { c.Changes[1].Rev++ }},
+		{"rev 0 and seq 1, not 0 and 0", func(c *ledger.Commit) { c.Changes[0].Seq++ }},
 	} {
 		c := made().Commit
 		forgery.edit(c)

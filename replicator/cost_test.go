@@ -38,7 +38,8 @@ func costOf(t *testing.T, f *front.Front, work func()) cost {
 // docs/costs.md gives these figures. Each is the least of three tries, since one may include a timed read of Meta or the receipt.
 func TestCostOnDatastore(t *testing.T) {
 	t.Parallel()
-	f := openFront(t, testenv.Datastore(t))
+	location := testenv.Datastore(t)
+	f, other := openFront(t, location), openFront(t, location)
 	r, _ := join(t, f, testenv.Postgres(t).URL)
 	sweep := func(ledger.Key) {
 		_, err := r.sweep(t.Context())
@@ -50,18 +51,23 @@ func TestCostOnDatastore(t *testing.T) {
 		want cost
 		work func(group ledger.Key)
 	}{
-		{"add a root", cost{}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g, `{}`)) }},
-		{"sweep one commit", cost{}, sweep},
-		{"sweep nothing", cost{}, sweep},
-		{"add a child", cost{}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g+"/B/1", `{}`)) }},
-		{"change a record", cost{}, func(g ledger.Key) { commit(t, f, "", op(ledger.Patch, g, `{"n":1}`)) }},
-		{"change it with a key", cost{}, func(g ledger.Key) { commit(t, f, "k1", op(ledger.Patch, g, `{"n":2}`)) }},
-		{"change two with a key", cost{}, func(g ledger.Key) {
+		{"add a root", cost{1, 4, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g, `{}`)) }},
+		{"sweep one commit", cost{7, 1, 1}, sweep},
+		{"sweep nothing", cost{1, 0, 0}, sweep},
+		{"add a child", cost{0, 6, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g+"/B/1", `{}`)) }},
+		{"change a record", cost{0, 5, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Patch, g, `{"n":1}`)) }},
+		{"change it with a key", cost{0, 6, 0}, func(g ledger.Key) { commit(t, f, "k1", op(ledger.Patch, g, `{"n":2}`)) }},
+		{"change two with a key", cost{0, 8, 0}, func(g ledger.Key) {
 			commit(t, f, "k2", op(ledger.Patch, g, `{"n":3}`), op(ledger.Patch, g+"/B/1", `{"n":3}`))
 		}},
-		{"delete a child", cost{}, func(g ledger.Key) { commit(t, f, "", op(ledger.Delete, g+"/B/1", "")) }},
-		{"sweep five commits", cost{}, sweep},
-		{"get", cost{}, func(g ledger.Key) {
+		{"delete a child", cost{0, 5, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Delete, g+"/B/1", "")) }},
+		{"sweep five commits", cost{20, 1, 5}, sweep},
+		{"change a record that is not cached", cost{2, 5, 0}, func(g ledger.Key) {
+			commit(t, other, "", op(ledger.Add, g+"cold", `{}`))
+			commit(t, f, "", op(ledger.Patch, g+"cold", `{"n":1}`))
+		}},
+		{"sweep two commits", cost{}, sweep},
+		{"get", cost{1, 0, 0}, func(g ledger.Key) {
 			_, err := f.Get(t.Context(), g, ledger.GetOptions{})
 			testenv.Check(t, err)
 		}},
@@ -69,9 +75,11 @@ func TestCostOnDatastore(t *testing.T) {
 	least := make([]cost, len(steps))
 	for try := range 3 {
 		for i, step := range steps {
-			if got := costOf(t, f, func() { step.work(ledger.NewKey("A", fmt.Sprint(try))) }); try == 0 || got.reads < least[i].reads {
+			got := costOf(t, f, func() { step.work(ledger.NewKey("A", fmt.Sprint(try))) })
+			if try == 0 {
 				least[i] = got
 			}
+			least[i] = cost{min(got.reads, least[i].reads), min(got.writes, least[i].writes), min(got.deletes, least[i].deletes)}
 		}
 	}
 	for i, step := range steps {

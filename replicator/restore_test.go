@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"cloud.google.com/go/datastore"
+
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
@@ -227,4 +229,23 @@ func TestRestoreRefusesTheWrongPlaces(t *testing.T) {
 	testenv.Check(t, errors.Join(f.Ready(t.Context()), other.Ready(t.Context())))
 	db.Want("1", `SELECT epoch FROM daifuku.ledger`)
 	unused.Want("", `SELECT nspname FROM pg_namespace WHERE nspname LIKE 'daifuku%'`)
+}
+
+func TestRestoreRebuildsADamagedGroup(t *testing.T) {
+	t.Parallel()
+	location := testenv.Datastore(t)
+	f, r, _ := stocked(t, location)
+	write(t, f, "Shop/1") // and not shipped
+	want := seen(t, f, "Shop/1")
+
+	console, err := datastore.NewClient(t.Context(), strings.TrimPrefix(location, "datastore://"))
+	testenv.Check(t, err)
+	record := datastore.NameKey("DaifukuRecord", "d:/Entry/b/", datastore.NameKey("DaifukuHead", "d:Shop/1", nil))
+	testenv.Check(t, errors.Join(console.Delete(t.Context(), record), console.Close()))
+	wantFaults(t, r, false, "front_damaged Shop/1 4")
+
+	wantRestored(t, r, RestoreOptions{}, Restoration{Epoch: 2, Shipped: 1, Restored: 6, Rebuilt: 1})
+	if got := seen(t, f, "Shop/1"); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
 }

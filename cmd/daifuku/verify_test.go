@@ -36,7 +36,7 @@ func TestVerifyNamesFaultsAndRepairsThem(t *testing.T) {
 	db.Rows(`ALTER TABLE daifuku.commit_log DISABLE TRIGGER USER; DELETE FROM daifuku.commit_log WHERE group_key = 'A/1' AND commit_no = 1;
 		ALTER TABLE report.a DISABLE TRIGGER USER; UPDATE report.a SET n = 9 WHERE _key = 'A/2'`)
 	text := s.run("verify").fails(1, "faults that stand: 2").Stdout
-	for _, want := range []string{"warehouse_damaged: A/1, commit 1", "derived: A/2", "for derived: run daifuku verify --repair"} {
+	for _, want := range []string{"missing: A/1, commit 1", "derived: A/2", "for derived: run daifuku verify --repair"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("got %s, want %q", text, want)
 		}

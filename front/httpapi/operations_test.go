@@ -12,25 +12,25 @@ import (
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-type statusOf struct {
+type fixedStatus struct {
 	noWarehouse
 	status ledger.Status
 	err    error
 }
 
-func (s statusOf) Status(context.Context) (ledger.Status, error) { return s.status, s.err }
+func (s fixedStatus) Status(context.Context) (ledger.Status, error) { return s.status, s.err }
 
 func TestMetricsLeaveOutWhatIsNotKnown(t *testing.T) {
 	t.Parallel()
 	for _, tt := range []struct {
-		warehouse statusOf
+		warehouse fixedStatus
 		want      []string
 		absent    string
 	}{
-		{statusOf{status: ledger.Status{Warehouse: "ok", Backlog: 7, LagSeconds: 1.5, Quarantined: make([]ledger.Quarantine, 2)}},
+		{fixedStatus{status: ledger.Status{Warehouse: "ok", Backlog: 7, LagSeconds: 1.5, Quarantined: make([]ledger.Quarantine, 2)}},
 			[]string{"backlog_commits 7", "oldest_unshipped_seconds 1.5", "backlog_partial 0", "warehouse_up 1", "quarantined_groups 2"}, "A/1"},
-		{statusOf{status: ledger.Status{Warehouse: "unavailable", Partial: true}}, []string{"warehouse_up 0", "backlog_partial 1"}, "quarantined_groups"},
-		{statusOf{err: errors.New("the store is down")}, nil, "backlog_commits"},
+		{fixedStatus{status: ledger.Status{Warehouse: "unavailable", Partial: true}}, []string{"warehouse_up 0", "backlog_partial 1"}, "quarantined_groups"},
+		{fixedStatus{err: errors.New("the store is down")}, nil, "backlog_commits"},
 	} {
 		s := newSite(t, t.TempDir(), Options{Warehouse: tt.warehouse})
 		s.do("PUT /v1/records/A/1", `{}`).want(201)
