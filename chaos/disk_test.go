@@ -23,23 +23,22 @@ type smallDisk struct {
 }
 
 func newSmallDisk(tb testing.TB) *smallDisk {
+	unshare, missing := testenv.FindUnshare()
+	testenv.Need(tb, missing)
 	mountPoint := tb.TempDir()
 	var output bytes.Buffer
-	cmd := exec.Command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c",
+	cmd := exec.Command(unshare, "--user", "--map-root-user", "--mount", "sh", "-c",
 		`mount -t tmpfs -o size=512m tmpfs "$0" && mkdir "$0/store" && exec sleep infinity`, mountPoint)
 	cmd.Stderr = &output
 	holder, err := child.Start(cmd)
-	d := new(smallDisk)
-	if err == nil {
-		tb.Cleanup(func() { holder.Stop(os.Kill, 0) })
-		d.dir = fmt.Sprintf("/proc/%d/root%s", holder.Pid(), mountPoint)
-		err = holder.AwaitReady(tb.Context(), func(context.Context) error {
-			_, err := os.Stat(filepath.Join(d.dir, "store"))
-			return err
-		})
-	}
-	if err != nil {
-		testenv.Need(tb, fmt.Errorf("a disk to fill needs unshare, and user namespaces: %w: %s", err, &output))
+	testenv.Check(tb, err)
+	tb.Cleanup(func() { holder.Stop(os.Kill, 0) })
+	d := &smallDisk{dir: fmt.Sprintf("/proc/%d/root%s", holder.Pid(), mountPoint)}
+	if err := holder.AwaitReady(tb.Context(), func(context.Context) error {
+		_, err := os.Stat(filepath.Join(d.dir, "store"))
+		return err
+	}); err != nil {
+		tb.Fatalf("mounting a small disk: %v: %s", err, &output)
 	}
 	return d
 }

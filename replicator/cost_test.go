@@ -66,7 +66,7 @@ func TestCostOnDatastore(t *testing.T) {
 			commit(t, other, "", op(ledger.Add, g+"cold", `{}`))
 			commit(t, f, "", op(ledger.Patch, g+"cold", `{"n":1}`))
 		}},
-		{"sweep two commits", cost{}, sweep},
+		{"sweep two commits", cost{10, 1, 2}, sweep},
 		{"get", cost{1, 0, 0}, func(g ledger.Key) {
 			_, err := f.Get(t.Context(), g, ledger.GetOptions{})
 			testenv.Check(t, err)

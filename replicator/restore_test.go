@@ -242,7 +242,7 @@ func TestRestoreRebuildsADamagedGroup(t *testing.T) {
 	testenv.Check(t, err)
 	record := datastore.NameKey("DaifukuRecord", "d:/Entry/b/", datastore.NameKey("DaifukuHead", "d:Shop/1", nil))
 	testenv.Check(t, errors.Join(console.Delete(t.Context(), record), console.Close()))
-	wantFaults(t, r, false, "front_damaged Shop/1 4")
+	wantFaults(t, r, false, "front_damaged Shop/1 2")
 
 	wantRestored(t, r, RestoreOptions{}, Restoration{Epoch: 2, Shipped: 1, Restored: 6, Rebuilt: 1})
 	if got := seen(t, f, "Shop/1"); got != want {

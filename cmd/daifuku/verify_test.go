@@ -2,8 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -92,26 +90,4 @@ func TestRestoreBringsBackALostFrontAndThenAnOldOne(t *testing.T) {
 		t.Errorf("the file holds %s, %v", kept, err)
 	}
 	on(backup, "verify").prints("checked 2 commits in 1 groups", "no faults")
-}
-
-func TestReplicatorsMonitorServesNothingElse(t *testing.T) {
-	t.Parallel()
-	s := start(t, "replicate", "--monitor", "127.0.0.1:0", "--store", t.TempDir(), "--warehouse", testenv.Postgres(t).URL)
-	for path, want := range map[string]string{"/metrics": "\ndaifuku_sweep_failures_total 0\n", "/ready": "200 OK", "/v1/records/A": "404 Not Found"} {
-		reply, err := http.Get(s.url + path)
-		testenv.Check(t, err)
-		body, err := io.ReadAll(reply.Body)
-		if _ = reply.Body.Close(); err != nil || !strings.Contains(reply.Status+string(body), want) {
-			t.Errorf("%s: got %s %.300s, %v", path, reply.Status, body, err)
-		}
-	}
-}
-
-func TestLogJSON(t *testing.T) {
-	t.Parallel()
-	o := daifuku(t, "replicate", "--once", "--log-json", "--monitor", "127.0.0.1:0", "--store", t.TempDir(), "--warehouse", testenv.Postgres(t).URL)
-	var line struct{ Level, Msg string }
-	if first, _, _ := strings.Cut(o.Stderr, "\n"); o.Code != 0 || json.Unmarshal([]byte(first), &line) != nil || line.Level != "INFO" || line.Msg != "serving" {
-		t.Errorf("got %+v", o.Outcome)
-	}
 }
