@@ -58,11 +58,11 @@ func (n *node) supervise(ctx context.Context) error {
 		n.process.Store(process)
 		select {
 		case <-process.Exited:
-			_ = pause.For(ctx, 100*time.Millisecond) // the next select sees that ctx has ended
+			_ = pause.For(ctx, 100*time.Millisecond) // the end of ctx is seen below
 		case <-ctx.Done():
 			process.Stop(os.Interrupt, 20*time.Second)
 		}
-		if ctx.Err() != nil {
+		if isClosed(ctx.Done()) {
 			return nil
 		}
 	}

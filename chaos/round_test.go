@@ -99,7 +99,8 @@ func (r *round) play() {
 }
 
 func (r *round) awaitCommits(ctx context.Context, n int) {
-	for r.traffic.acked.Load() < int64(n) && pause.For(ctx, 5*time.Millisecond) == nil {
+	for r.traffic.acked.Load() < int64(n) && ctx.Err() == nil {
+		time.Sleep(5 * time.Millisecond)
 	}
 }
 

@@ -52,7 +52,7 @@ func (w *Warehouse) InspectTyped(ctx context.Context, kind string, after ledger.
 			}
 			if refusal := pq.As(err, pqerror.UndefinedTable, pqerror.UndefinedColumn); refusal != nil {
 				fault := ledger.FaultDerived.At("", 0, "the typed tables of %s are not as the schema has them: %s", kind, refusal.Message)
-				return outbox.TypedPage{Faults: []ledger.Fault{fault}}, nil
+				page, err = outbox.TypedPage{Faults: []ledger.Fault{fault}}, nil
 			}
 			return page, err
 		}
