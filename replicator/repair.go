@@ -81,9 +81,25 @@ func (v *verification) refill(ctx context.Context, p pair) error {
 	return nil
 }
 
+// damagedGroups stands for every group once it is full, which keeps it small.
+type damagedGroups map[ledger.Key]bool
+
+const maxDamagedGroups = 10_000
+
+func (d damagedGroups) add(group ledger.Key) {
+	if len(d) < maxDamagedGroups {
+		d[group] = true
+	}
+}
+
+func (d damagedGroups) holds(key ledger.Key) bool {
+	return d[key.Group()] || len(d) == maxDamagedGroups
+}
+
+// mendTyped leaves the rows of a damaged group, which may be right where its history is forged.
 func (v *verification) mendTyped(ctx context.Context, kind string, wrong []ledger.Key) error {
 	if len(wrong) > 0 {
-		return v.warehouse.Reproject(ctx, kind, wrong)
+		return v.warehouse.Reproject(ctx, kind, slices.DeleteFunc(wrong, v.damaged.holds))
 	}
 	if err := v.warehouse.RebuildTables(ctx); err != nil {
 		return err

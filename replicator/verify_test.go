@@ -147,6 +147,7 @@ func TestRepairLeavesEditedHistoryAsEvidence(t *testing.T) {
 		"a document":         {`UPDATE change_log SET doc = '{"n":101}'` + second + ` AND id = 'a'`, "warehouse_damaged Shop/1 2"},
 		"a number's scale":   {`UPDATE change_log SET doc = '{"n":100.0}'` + second + ` AND id = 'a'`, "warehouse_damaged Shop/1 2"},
 		"a blanked document": {`UPDATE change_log SET doc = NULL` + second, "warehouse_damaged Shop/1 2"},
+		"a live document":    {`UPDATE change_log SET doc = '{"n":5}'` + inShop1 + `AND commit_no = 5`, "warehouse_damaged Shop/1 5, derived Shop/1 5"},
 		"an actor":           {`UPDATE commit_log SET actor = 'other'` + second, "warehouse_damaged Shop/1 2"},
 		"a commit's time":    {`UPDATE commit_log SET committed_at = committed_at + '1 us'` + second, "warehouse_damaged Shop/1 2"},
 		"a change's time":    {`UPDATE change_log SET committed_at = now()` + inShop1 + `AND commit_no = 4`, "warehouse_damaged Shop/1 4"},
@@ -166,10 +167,11 @@ func TestRepairLeavesEditedHistoryAsEvidence(t *testing.T) {
 			t.Parallel()
 			_, r, db := stocked(t, t.TempDir())
 			tamper(t, db, tt.damage)
-			edited := db.Rows(rawRows)
+			edited, typed := db.Rows(rawRows), db.Rows(typedRows)
 			wantFaults(t, r, false, tt.found)
 			wantFaults(t, r, true, tt.found)
 			db.Want(edited, rawRows)
+			db.Want(typed, typedRows)
 			empty, _ := join(t, openFront(t, t.TempDir()), db.URL)
 			if done, err := empty.Restore(t.Context(), RestoreOptions{}); err == nil || done.Epoch != 0 || !strings.Contains(err.Error(), "Shop/1") {
 				t.Errorf("a restore from it gave %+v, %v", done, err)

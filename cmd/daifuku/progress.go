@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -38,4 +39,11 @@ func (b *stageBar) clear() {
 	if b.bar != nil {
 		_ = b.bar.Clear()
 	}
+}
+
+func counted(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

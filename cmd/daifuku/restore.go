@@ -18,7 +18,8 @@ type restoreCommand struct {
 }
 
 func (*restoreCommand) Help() string {
-	return "Stop the servers first. --store is the front to fill: empty, older or damaged. If it stops, run it again."
+	return "Stop the servers first. --store is the front to fill: empty, older or damaged. If it stops, run it again. " +
+		"The warehouse then refuses any other front, so rehearse on a copy of it."
 }
 
 func (c *restoreCommand) Run(ctx context.Context, g *globals) (err error) {
@@ -42,15 +43,15 @@ func (c *restoreCommand) Run(ctx context.Context, g *globals) (err error) {
 		} else if err != nil {
 			return err
 		}
-		fmt.Printf("restored %d commits; the front is open, at epoch %d\n", done.Restored, done.Epoch)
+		fmt.Printf("restored %s; the front is open, at epoch %d\n", counted(done.Restored, "commit"), done.Epoch)
 		if done.Shipped > 0 {
-			fmt.Printf("shipped %d commits that the warehouse lacked\n", done.Shipped)
+			fmt.Printf("shipped %s that the warehouse lacked\n", counted(done.Shipped, "commit"))
 		}
 		if done.Rebuilt > 0 {
-			fmt.Printf("rebuilt %d forked or damaged groups\n", done.Rebuilt)
+			fmt.Printf("rebuilt %s\n", counted(done.Rebuilt, "forked or damaged group"))
 		}
 		if done.SetAside > 0 {
-			fmt.Printf("set aside %d commits in %s; they are no longer in the ledger\n", done.SetAside, c.SetAside)
+			fmt.Printf("set aside %s in %s, outside the ledger\n", counted(done.SetAside, "commit"), c.SetAside)
 		}
 		return nil
 	})

@@ -113,17 +113,17 @@ func finishJSON(result ledger.Verification, err error) {
 }
 
 func printVerification(v ledger.Verification, repaired bool, left []ledger.FaultKind) {
-	fmt.Printf("checked %d commits in %d groups, and %d typed records: ", v.Commits, v.Groups, v.TypedRecords)
+	fmt.Printf("checked %s in %s, and %s: ", counted(v.Commits, "commit"), counted(v.Groups, "group"), counted(v.TypedRecords, "typed record"))
 	switch {
 	case v.Found == 0:
 		fmt.Println("no faults")
 	case repaired:
-		fmt.Printf("%d faults, %d repaired\n", v.Found, v.Repaired)
+		fmt.Printf("%s, %d repaired\n", counted(v.Found, "fault"), v.Repaired)
 	default:
-		fmt.Printf("%d faults\n", v.Found)
+		fmt.Println(counted(v.Found, "fault"))
 	}
 	if v.InFlight > 0 {
-		fmt.Printf("%d commits are still in the outbox, on their way to the warehouse\n", v.InFlight)
+		fmt.Printf("still in the outbox, on the way to the warehouse: %s\n", counted(v.InFlight, "commit"))
 	}
 	if len(v.Backfilling) > 0 {
 		fmt.Printf("not checked, since they are being backfilled: the typed tables of %s\n", strings.Join(v.Backfilling, ", "))

@@ -68,7 +68,7 @@ func TestRestoreBringsBackALostFrontAndThenAnOldOne(t *testing.T) {
 	s.commit(add("A/1", `{"n":1}`))
 	s.Stop(os.Kill, 0)
 
-	on(dir, "restore").prints("restored 1 commits; the front is open, at epoch 2")
+	on(dir, "restore").prints("restored 1 commit; the front is open, at epoch 2")
 	testenv.Check(t, os.CopyFS(backup, os.DirFS(dir)))
 	s = serve(t, dir, db)
 	if next := s.commit(patch("A/1", `{"n":2}`)); next.Commit != 2 || next.Records[0].Rev != 1 {
@@ -85,9 +85,9 @@ func TestRestoreBringsBackALostFrontAndThenAnOldOne(t *testing.T) {
 	on(backup, "restore").fails(1, "--set-aside FILE")
 	on(backup, "restore", "--from", backup+"/").fails(2, "are the same")
 	branch, file := on(backup, "unshipped").prints("the other branch"), filepath.Join(t.TempDir(), "aside")
-	on(backup, "restore", "--set-aside", file).prints("set aside 1 commits in " + file)
+	on(backup, "restore", "--set-aside", file).prints("set aside 1 commit in " + file)
 	if kept, err := os.ReadFile(file); err != nil || string(kept) != branch {
 		t.Errorf("the file holds %s, %v", kept, err)
 	}
-	on(backup, "verify").prints("checked 2 commits in 1 groups", "no faults")
+	on(backup, "verify").prints("checked 2 commits in 1 group,", "no faults")
 }
