@@ -16,9 +16,11 @@ var outageMinutes = flag.Int("outage", 10, "how many minutes PostgreSQL is down 
 
 // BenchmarkWarehouseOutage shows a server's latency and memory, minute by minute, under a steady load.
 func BenchmarkWarehouseOutage(b *testing.B) {
+	// The first minutes are faster, to fill the server's caches, whose growth would hide a leak.
+	const fillingPerSecond, minutesFilling = 4000, 5
 	const operationsPerSecond, minutesBefore, minutesAfter = 500, 3, 2
 	r := newRound(b, build(b), plan{layout: onDisk}, *seed)
-	pace := time.NewTicker(time.Second / operationsPerSecond)
+	pace := time.NewTicker(time.Second / fillingPerSecond)
 	defer pace.Stop()
 	r.traffic.pace = pace.C
 	stopTraffic := r.traffic.start(b.Context(), r.clients(), r.rng)
@@ -31,6 +33,8 @@ func BenchmarkWarehouseOutage(b *testing.B) {
 			rows = append(rows, fmt.Sprintf("%-10s %7d %7d", state, memoryMB(server, "RssAnon"), memoryMB(server, "VmRSS")))
 		}
 	}
+	watch(minutesFilling, "filling")
+	pace.Reset(time.Second / operationsPerSecond)
 	watch(minutesBefore, "up")
 	testenv.Check(b, r.postgres.whileDown(func() error { watch(*outageMinutes, "down"); return nil }))
 	back := time.Now()
