@@ -45,26 +45,21 @@ func TestMetricsLeaveOutWhatIsNotKnown(t *testing.T) {
 	}
 }
 
-// endlessVerifier finds one fault, and then goes on until it is told to fail, or its caller leaves.
-type endlessVerifier struct {
-	noWarehouse
-	fail chan error
-}
+// endlessVerifier fails if it is to repair, and otherwise runs until its caller leaves.
+type endlessVerifier struct{ noWarehouse }
 
-func (v endlessVerifier) Verify(ctx context.Context, options ledger.VerifyOptions) (ledger.Verification, error) {
+func (endlessVerifier) Verify(ctx context.Context, options ledger.VerifyOptions) (ledger.Verification, error) {
 	options.Found(ledger.Fault{Kind: ledger.FaultMissing, Group: "A/1", Repaired: options.Repair})
-	select {
-	case err := <-v.fail:
-		return ledger.Verification{Found: 1}, err
-	case <-ctx.Done():
-		return ledger.Verification{}, ctx.Err()
+	if options.Repair {
+		return ledger.Verification{Found: 1}, errors.New("the warehouse went away")
 	}
+	<-ctx.Done()
+	return ledger.Verification{}, ctx.Err()
 }
 
 func TestOneVerificationRunsAtATimeAndEndsWithItsCaller(t *testing.T) {
 	t.Parallel()
-	verifier := endlessVerifier{fail: make(chan error, 1)}
-	s := newSite(t, t.TempDir(), Options{Warehouse: verifier})
+	s := newSite(t, t.TempDir(), Options{Warehouse: endlessVerifier{}})
 	first, err := s.server.Client().Post(s.server.URL+"/v1/verify", "", nil)
 	testenv.Check(t, err)
 	_, err = io.ReadFull(first.Body, make([]byte, 1))
@@ -73,9 +68,6 @@ func TestOneVerificationRunsAtATimeAndEndsWithItsCaller(t *testing.T) {
 
 	var second response
 	testenv.Eventually(t, "the first has ended", func() bool {
-		if len(verifier.fail) == 0 {
-			verifier.fail <- errors.New("the warehouse went away")
-		}
 		second = s.do("POST /v1/verify?repair=true", "")
 		return second.status == http.StatusOK
 	})
