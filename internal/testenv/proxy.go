@@ -1,10 +1,13 @@
 package testenv
 
 import (
+	"errors"
 	"net/url"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/Shopify/toxiproxy/v2"
 	"github.com/rs/zerolog"
@@ -79,7 +82,12 @@ func (p *Proxy) Set(link Link) {
 	} else if old != nil {
 		old.Stop()
 	}
-	if err := p.current.Start(); err != nil {
+	// A child process holds a copy of the old listener between its fork and its exec.
+	err := p.current.Start()
+	for deadline := time.Now().Add(5 * time.Second); errors.Is(err, syscall.EADDRINUSE) && time.Now().Before(deadline); err = p.current.Start() {
+		time.Sleep(time.Millisecond)
+	}
+	if err != nil {
 		p.tb.Errorf("starting a proxy: %v", err)
 	}
 }
