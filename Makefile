@@ -26,11 +26,14 @@ lint:
 	go vet ./...
 	go run $(GOLANGCI_LINT) run ./...
 
-bench:
-	go test -run '^$$' -bench 'OneGroup|VisibleInSQL' -benchtime 5s -count 3 ./bench
+BENCH = go test ./bench -run '^$$' -benchtime 1x -timeout 0 $(BENCHFLAGS) -bench
 
-bench-import:
-	go test -run '^$$' -bench Import -benchtime 1x -timeout 0 ./bench
+# ONLY=drain runs one suite.
+bench: postgres
+	$(BENCH) 'SideBySide/$(ONLY)'
+
+bench-import: postgres
+	$(BENCH) Import
 
 SEED = 1
 

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/daifuku-ledger/daifuku/internal/child"
 )
 
 const emulatorVariable = "DATASTORE_EMULATOR_HOST"
@@ -36,14 +38,11 @@ func FindEmulator() (string, error) {
 	return jar, nil
 }
 
-var startEmulator = sync.OnceValue(func() error {
+// runEmulator keeps its project in dir, and its data in memory.
+func runEmulator(dir, address string) (stop func(), err error) {
 	jar, err := FindEmulator()
 	if err != nil {
-		return err
-	}
-	dir, err := TempDir()
-	if err != nil {
-		return err
+		return nil, err
 	}
 	// Java is run directly, since the SDK's script would be left between us and the process to stop.
 	emulator := func(args ...string) *exec.Cmd {
@@ -51,19 +50,39 @@ var startEmulator = sync.OnceValue(func() error {
 	}
 	dir = filepath.Join(dir, "project")
 	if output, err := emulator("create", "--project_id=test", dir).CombinedOutput(); err != nil {
-		return fmt.Errorf("creating the emulator's project: %w: %s", err, output)
+		return nil, fmt.Errorf("creating the emulator's project: %w: %s", err, output)
 	}
-	address := os.Getenv(emulatorVariable)
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		return fmt.Errorf("TestMain must call testenv.Main: %w", err)
+		return nil, fmt.Errorf("TestMain must call testenv.Main: %w", err)
 	}
-	stop, err := serve(emulator("start", "--host="+host, "--port="+port, "--store_on_disk=false", "--firestore_in_datastore_mode", dir), address)
+	return serve(emulator("start", "--host="+host, "--port="+port, "--store_on_disk=false", "--firestore_in_datastore_mode", dir), address)
+}
+
+var startEmulator = sync.OnceValue(func() error {
+	dir, err := TempDir()
+	if err != nil {
+		return err
+	}
+	stop, err := runEmulator(dir, os.Getenv(emulatorVariable))
 	if err == nil {
 		atExit(stop)
 	}
 	return err
 })
+
+// OwnEmulator starts an emulator that ends with the test, and returns its address.
+func OwnEmulator(tb testing.TB) string {
+	tb.Helper()
+	_, missing := FindEmulator()
+	Need(tb, missing)
+	address, err := child.FreeAddress("")
+	Check(tb, err)
+	stop, err := runEmulator(tb.TempDir(), address)
+	Check(tb, err)
+	tb.Cleanup(stop)
+	return address
+}
 
 // Datastore returns the location of an empty store in the emulator. Each has
 // its own project, because the emulator copies a whole project when writes overlap.

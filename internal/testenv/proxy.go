@@ -29,6 +29,8 @@ const (
 	RepliesLost Link = "replies lost"
 	// Late delivers requests after the front has given up on its first attempt.
 	Late Link = "late"
+	// Distant adds 5 ms to every round trip.
+	Distant Link = "distant"
 )
 
 var toxics = map[Link][]string{
@@ -36,6 +38,7 @@ var toxics = map[Link][]string{
 	Stalled:     {`"stream":"upstream","type":"timeout"`, `"stream":"downstream","type":"timeout"`},
 	RepliesLost: {`"stream":"downstream","type":"timeout"`},
 	Late:        {`"stream":"upstream","type":"latency","attributes":{"latency":3500}`},
+	Distant:     {`"stream":"downstream","type":"latency","attributes":{"latency":5}`},
 }
 
 // Proxy is a Toxiproxy before a server of the test's own, so that the test can break the network.
