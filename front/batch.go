@@ -27,9 +27,7 @@ type batch struct {
 
 	members []*member
 	commits []*ledger.Commit
-	// written holds each changed key's latest revision.
-	written map[ledger.Key]*ledger.Revision
-	// mutations has one entry a key, and index finds it.
+	// mutations has one entry a key. index, which most batches never need, is made by find.
 	mutations []store.Mutation
 	index     map[store.Key]int
 	// sendBytes is at least the size of the store transaction; answerBytes counts documents in answers.
@@ -44,16 +42,25 @@ type member struct {
 }
 
 func (f *Front) newBatch(ctx context.Context, state *groupState) *batch {
-	return &batch{
-		ctx: ctx, front: f, state: state, sendBytes: batchOverhead,
-		written: map[ledger.Key]*ledger.Revision{}, index: map[store.Key]int{},
+	return &batch{ctx: ctx, front: f, state: state, sendBytes: batchOverhead}
+}
+
+// find returns the place of a key's mutation.
+func (b *batch) find(key store.Key) (i int, found bool) {
+	if b.index == nil && len(b.mutations) > 0 {
+		b.index = make(map[store.Key]int, 4*len(b.mutations))
+		for i := range b.mutations {
+			b.index[b.mutations[i].Key] = i
+		}
 	}
+	i, found = b.index[key]
+	return i, found
 }
 
 // add works out r's answer, or returns false if r must wait for the next batch.
 func (b *batch) add(r *request, stamp ledger.Stamp) (added bool, err error) {
 	requestKey, _ := r.idempotencyKey()
-	if _, repeated := b.index[requestKey]; repeated || b.answerBytes > ledger.MaxReadBytes {
+	if _, repeated := b.find(requestKey); repeated || b.answerBytes > ledger.MaxReadBytes {
 		return false, nil
 	}
 	effect, err := r.plan.Apply(b, stamp)
@@ -88,7 +95,9 @@ func (b *batch) join(m *member, shown ...*ledger.Record) {
 
 // mutationsOf starts with the insert of the commit, which is the compare-and-swap.
 func mutationsOf(effect *ledger.Effect) []store.Mutation {
-	mutations := []store.Mutation{{Entity: entity.EncodeCommit(effect.Commit), Insert: true}}
+	const others = 4 // Commit, Request, the marker and Head
+	mutations := make([]store.Mutation, 0, others+len(effect.Past)+len(effect.Current)+len(effect.Numbered)+len(effect.Counters))
+	mutations = append(mutations, store.Mutation{Entity: entity.EncodeCommit(effect.Commit), Insert: true})
 	put := func(e store.Entity) { mutations = append(mutations, store.Mutation{Entity: e}) }
 	for _, revision := range effect.Past {
 		put(entity.EncodePast(revision))
@@ -122,17 +131,9 @@ func (b *batch) enactIfRoom(effect *ledger.Effect, mutations []store.Mutation, s
 		return false
 	}
 	b.sendBytes += size
-	for _, m := range mutations {
-		if i, ok := b.index[m.Key]; ok {
-			b.mutations[i] = m
-		} else {
-			b.index[m.Key] = len(b.mutations)
-			b.mutations = append(b.mutations, m)
-		}
-	}
+	b.merge(mutations)
 	for key, revision := range effect.Current {
 		b.state.setRecord(key, revision)
-		b.written[key] = revision
 	}
 	for collection, counter := range effect.Counters {
 		b.state.setCounter(collection, counter)
@@ -140,6 +141,22 @@ func (b *batch) enactIfRoom(effect *ledger.Effect, mutations []store.Mutation, s
 	b.state.head = effect.Commit.Head()
 	b.commits = append(b.commits, effect.Commit)
 	return true
+}
+
+// merge takes over one commit's mutations, whose keys differ.
+func (b *batch) merge(mutations []store.Mutation) {
+	if len(b.mutations) == 0 {
+		b.mutations = mutations
+		return
+	}
+	for _, m := range mutations {
+		if i, found := b.find(m.Key); found {
+			b.mutations[i] = m
+		} else {
+			b.index[m.Key] = len(b.mutations)
+			b.mutations = append(b.mutations, m)
+		}
+	}
 }
 
 // seal adds the marker and, last, the Head: a reader that sees the Head can see all the rest.
@@ -175,7 +192,7 @@ func (b *batch) Counter(collection ledger.Collection) (ledger.Counter, error) {
 
 // Past implements [ledger.State].
 func (b *batch) Past(key ledger.Key, rev int64) (*ledger.Revision, error) {
-	if i, ok := b.index[entity.RevisionKey(key, rev)]; ok {
+	if i, ok := b.find(entity.RevisionKey(key, rev)); ok {
 		return entity.DecodeRevision(&b.mutations[i].Entity)
 	}
 	return b.front.past(b.ctx, key, rev)

@@ -1,6 +1,7 @@
 package front
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,20 +36,23 @@ func (f *Front) commit(ctx context.Context, tx ledger.Transaction) (ledger.Resul
 	if f.options.Schema != nil {
 		plan.Enforce(f.options.Schema)
 	}
-	return bounded(ctx, f, func(ctx context.Context) (ledger.Result, error) {
-		r := &request{plan: plan, done: make(chan answer, 1)}
-		if err := ctx.Err(); err != nil {
-			return ledger.Result{}, err
-		}
-		if err := f.queues.add(r, func() { f.workers.Go(func() { f.writeGroup(plan.Group()) }) }); err != nil {
-			return ledger.Result{}, err
-		}
-		a := r.wait(ctx)
-		if a.repeats != 0 {
-			return f.repeat(ctx, plan, a.repeats)
-		}
-		return a.result, a.err
-	})
+	if err := ctx.Err(); err != nil {
+		return ledger.Result{}, asLedgerError(err)
+	}
+	r := &request{plan: plan, done: make(chan answer, 1)}
+	if err := f.queues.add(r, f.startWriter); err != nil {
+		return ledger.Result{}, err
+	}
+	expiry := f.callDeadline.context()
+	a := r.wait(ctx, expiry)
+	if a.repeats == 0 {
+		return a.result, asLedgerError(a.err)
+	}
+	deadline, _ := expiry.Deadline()
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	result, err := f.repeat(ctx, plan, a.repeats)
+	return result, asLedgerError(err)
 }
 
 // request is a transaction on its way through its group's queue.
@@ -73,16 +77,19 @@ type answer struct {
 	repeats int64
 }
 
-func (r *request) wait(ctx context.Context) answer {
+// wait ends with either context.
+func (r *request) wait(ctx, expiry context.Context) answer {
 	select {
 	case a := <-r.done:
 		return a
 	case <-ctx.Done():
+	case <-expiry.Done():
 	}
+	cause := cmp.Or(ctx.Err(), expiry.Err())
 	if r.phase.Swap(left) == sent {
-		return answer{err: outcomeUnknown(ctx.Err())}
+		return answer{err: outcomeUnknown(cause)}
 	}
-	return answer{err: ledger.ErrUnavailable.Errorf("time ran out before the write was sent").Because(ctx.Err())}
+	return answer{err: ledger.ErrUnavailable.Errorf("time ran out before the write was sent").Because(cause)}
 }
 
 func (r *request) hasLeft() bool { return r.phase.Load() == left }

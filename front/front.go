@@ -63,6 +63,8 @@ type Front struct {
 	endLife context.CancelFunc
 	workers sync.WaitGroup
 	close   func() error
+
+	callDeadline, roundDeadline, attemptDeadline *sharedDeadline
 }
 
 // Open opens the ledger at location, and creates it if there is none. The location
@@ -121,8 +123,12 @@ func start(ctx context.Context, s store.Store, options Options) (*Front, error) 
 		f.cache = cache.New(cache.NewMemcached(options.Memcached, options.Logger))
 	} else {
 		f.cache = cache.New(cache.NewMemory(cmp.Or(options.CacheBytes, 32<<20)))
+		f.cache.OnlyIfRead = alone
 	}
 	f.life, f.endLife = context.WithCancel(context.Background())
+	f.callDeadline = &sharedDeadline{parent: context.Background(), timeout: options.Timeout}
+	f.roundDeadline = &sharedDeadline{parent: f.life, timeout: options.Timeout}
+	f.attemptDeadline = &sharedDeadline{parent: f.life, timeout: firstAttemptTimeout}
 	f.close = sync.OnceValue(f.shutDown)
 	return f, nil
 }

@@ -2,6 +2,7 @@ package front
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/daifuku-ledger/daifuku/internal/lru"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -14,6 +15,8 @@ const (
 	requestOverhead = 4 << 10
 	// maxIdleStateBytes bounds the cached state of groups that nobody is writing to.
 	maxIdleStateBytes = 24 << 20
+	// maxSpareWriters bounds the writers kept for the next group. A new goroutine would have to grow its stack again.
+	maxSpareWriters = 128
 )
 
 var errClosed = ledger.ErrUnavailable.Errorf("the front is closed")
@@ -26,19 +29,22 @@ type queues struct {
 	// arrivals has an entry, maybe empty, exactly while the group has a writer.
 	arrivals map[ledger.Key][]*request
 	idle     *lru.Map[ledger.Key, *groupState]
+	// handover gives a group to one of the spare writers.
+	handover chan ledger.Key
+	spares   atomic.Int32
 }
 
 func newQueues() *queues {
 	return &queues{
 		room: maxQueuedBytes, arrivals: map[ledger.Key][]*request{},
-		idle: lru.New[ledger.Key, *groupState](maxIdleStateBytes),
+		idle: lru.New[ledger.Key, *groupState](maxIdleStateBytes), handover: make(chan ledger.Key),
 	}
 }
 
 func (r *request) size() int { return requestOverhead + r.plan.Bytes() }
 
-// add queues r, and calls startWriter if its group has none.
-func (q *queues) add(r *request, startWriter func()) error {
+// add queues r. If its group has no writer, and none is spare, it calls startWriter.
+func (q *queues) add(r *request, startWriter func(group ledger.Key)) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	switch {
@@ -52,9 +58,22 @@ func (q *queues) add(r *request, startWriter func()) error {
 	queued, hasWriter := q.arrivals[group]
 	q.arrivals[group] = append(queued, r)
 	if !hasWriter {
-		startWriter()
+		select {
+		case q.handover <- group:
+		default:
+			startWriter(group)
+		}
 	}
 	return nil
+}
+
+// nextGroup waits for work for a writer that has none, or returns false if it should end.
+func (q *queues) nextGroup() (group ledger.Key, ok bool) {
+	defer q.spares.Add(-1)
+	if q.spares.Add(1) <= maxSpareWriters {
+		group, ok = <-q.handover
+	}
+	return group, ok
 }
 
 // refill gives w the new arrivals, and its group's cached state if it has none.
@@ -83,4 +102,5 @@ func (q *queues) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
+	close(q.handover)
 }

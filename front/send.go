@@ -52,8 +52,12 @@ func (w *groupWriter) send(b *batch) error {
 
 // attempt sends the batch once. It settles "already exists" by the commit's random id.
 func (w *groupWriter) attempt(b *batch, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(w.life, timeout)
-	defer cancel()
+	ctx := w.attemptDeadline.context()
+	if timeout > firstAttemptTimeout {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(w.life, timeout)
+		defer cancel()
+	}
 	if err := w.store.Commit(ctx, b.mutations); !errors.Is(err, store.ErrConflict) {
 		return err
 	}

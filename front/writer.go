@@ -13,8 +13,8 @@ import (
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-// groupWriter is the one goroutine of this server that writes to a group. It
-// lives while the group has requests. Those that arrive during one round go out
+// groupWriter is the one goroutine of this server that writes to a group, for as
+// long as the group has requests. Those that arrive during one round go out
 // together in the next.
 type groupWriter struct {
 	*Front
@@ -29,6 +29,14 @@ type groupWriter struct {
 
 // errDeserted means that a caller left between the making of a batch and its sending.
 var errDeserted = errors.New("a caller has left")
+
+func (f *Front) startWriter(group ledger.Key) {
+	f.workers.Go(func() {
+		for more := true; more; group, more = f.queues.nextGroup() {
+			f.writeGroup(group)
+		}
+	})
+}
 
 func (f *Front) writeGroup(group ledger.Key) {
 	w := &groupWriter{Front: f, group: group}
@@ -48,8 +56,7 @@ func (f *Front) writeGroup(group ledger.Key) {
 
 // round answers the first pending requests, or leaves them to be worked out again.
 func (w *groupWriter) round() {
-	ctx, cancel := context.WithTimeout(w.life, w.options.Timeout)
-	defer cancel()
+	ctx := w.roundDeadline.context()
 	w.giveWay(ctx)
 	requests := slices.Clone(w.pending[:min(len(w.pending), maxBatchRequests)])
 	answers := make(map[*request]answer, len(requests))
@@ -209,12 +216,18 @@ func (w *groupWriter) write(b *batch, meta *seenMeta) error {
 	}
 	confirmedAt := time.Now()
 	w.state.confirmed = w.state.head.No
-	for _, revision := range b.written {
-		w.cache.Wrote(meta.scope, cache.Entry{Record: revision.Record, TrueAt: sentAt}, confirmedAt)
+	for _, c := range b.commits {
+		for i := range c.Changes {
+			if latest := w.state.records[c.Changes[i].Key]; latest.Record.LastCommit() == c.No {
+				w.cache.Wrote(meta.scope, cache.Entry{Record: latest.Record, TrueAt: sentAt}, confirmedAt)
+			}
+		}
 	}
 	if lane := w.lane.Load(); lane != nil {
 		(*lane)(outbox.Fresh{Marker: marker, Commits: b.commits})
 	}
-	w.watchForRivals(sentAt, confirmedAt)
+	if !w.alone {
+		w.watchForRivals(sentAt, confirmedAt)
+	}
 	return nil
 }

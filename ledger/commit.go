@@ -156,7 +156,9 @@ func (c *Commit) AppendBody(dst []byte) []byte {
 			w.Bytes(nil)
 		}
 	}
-	w.Int(int64(len(c.Extra)))
+	if w.Int(int64(len(c.Extra))); len(c.Extra) == 0 {
+		return w
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Extra)) {
 		w.Text(name)
 		w.Text(c.Extra[name])

@@ -35,20 +35,38 @@ func Quote(text string) []byte {
 
 // Items splits an array into its items, or an object into names and values in turn.
 func Items(value []byte) [][]byte {
-	dec := newDecoder(value)
-	defer decoders.Put(dec)
-	var items [][]byte
-	for _, err := dec.ReadToken(); err == nil; {
-		var item jsontext.Value
-		if kind := dec.PeekKind(); kind == ']' || kind == '}' {
-			break
-		}
-		if item, err = dec.ReadValue(); err == nil {
-			end := int(dec.InputOffset())
-			items = append(items, value[end-len(item):end:end])
-		}
+	items := make([][]byte, 0, 16)
+	for from := 1; from < len(value)-1; {
+		to := itemEnd(value, from)
+		items, from = append(items, value[from:to:to]), to+1
 	}
 	return items
+}
+
+// itemEnd returns the place of the comma, colon or bracket after the item that starts at i.
+// Canonical text needs no validation, which makes this several times faster than a decoder.
+func itemEnd(value []byte, i int) int {
+	for depth := 0; i < len(value); i++ {
+		switch value[i] {
+		case '"':
+			for i++; i < len(value) && value[i] != '"'; i++ {
+				if value[i] == '\\' {
+					i++
+				}
+			}
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth < 0 {
+				return i
+			}
+		case ',', ':':
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+	return len(value)
 }
 
 // Array joins canonical values into an array.
@@ -60,8 +78,8 @@ func Array(items [][]byte) []byte {
 func Members(value []byte) Object {
 	object := Object{}
 	if IsObject(value) {
-		for pair := range slices.Chunk(Items(value), 2) {
-			object[Text(pair[0])] = pair[1]
+		for items := Items(value); len(items) >= 2; items = items[2:] {
+			object[Text(items[0])] = items[1]
 		}
 	}
 	return object
@@ -69,6 +87,9 @@ func Members(value []byte) Object {
 
 // Text returns the content of a JSON string.
 func Text(quoted []byte) string {
+	if len(quoted) >= 2 && quoted[0] == '"' && bytes.IndexByte(quoted, '\\') < 0 {
+		return string(quoted[1 : len(quoted)-1])
+	}
 	text, _ := jsontext.AppendUnquote(nil, quoted)
 	return string(text)
 }
@@ -118,12 +139,19 @@ func Equal(a, b []byte) bool {
 // Edit replaces the value at path, which is a member's name or, failing that,
 // names joined by dots. change gets nil if the last name is missing.
 func Edit(object []byte, path string, change func(old []byte) ([]byte, error)) ([]byte, error) {
+	if from, to, found := memberAt(object, path); found {
+		value, err := change(object[from:to:to])
+		if err != nil {
+			return nil, err
+		}
+		return slices.Concat(object[:from], value, object[to:]), nil
+	}
 	members := Members(object)
 	name, rest, dotted := strings.Cut(path, ".")
 	var err error
 	switch {
-	case members[path] != nil || !dotted:
-		members[path], err = change(members[path])
+	case !dotted:
+		members[path], err = change(nil)
 	case IsObject(members[name]):
 		members[name], err = Edit(members[name], rest, change)
 	default:
@@ -133,4 +161,16 @@ func Edit(object []byte, path string, change func(old []byte) ([]byte, error)) (
 		return nil, err
 	}
 	return members.Bytes(), nil
+}
+
+// memberAt returns where a member's value lies. A name has one canonical spelling, so bytes can be compared.
+func memberAt(object []byte, name string) (from, to int, found bool) {
+	quoted := Quote(name)
+	for at := 1; at < len(object)-1; at = to + 1 {
+		colon := itemEnd(object, at)
+		if to = itemEnd(object, colon+1); bytes.Equal(object[at:colon], quoted) && colon < to {
+			return colon + 1, to, true
+		}
+	}
+	return 0, 0, false
 }

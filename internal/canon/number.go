@@ -2,6 +2,7 @@ package canon
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -90,12 +91,27 @@ func Int(number []byte) (_ int64, ok bool) {
 
 // Add sums two canonical numbers exactly, keeping the larger scale as numeric does.
 func Add(a, b []byte) ([]byte, error) {
+	if x, y, ok := smallInts(a, b); ok {
+		return strconv.AppendInt(nil, x+y, 10), nil
+	}
 	sum := new(big.Rat).Add(exact(a), exact(b))
 	return appendNumber(nil, []byte(sum.FloatString(max(scaleOf(a), scaleOf(b)))))
 }
 
 // Compare orders two canonical numbers by value.
-func Compare(a, b []byte) int { return exact(a).Cmp(exact(b)) }
+func Compare(a, b []byte) int {
+	if x, y, ok := smallInts(a, b); ok {
+		return cmp.Compare(x, y)
+	}
+	return exact(a).Cmp(exact(b))
+}
+
+// smallInts reads two numbers that have no fraction, and whose sum cannot overflow.
+func smallInts(a, b []byte) (x, y int64, ok bool) {
+	x, errX := strconv.ParseInt(string(a), 10, 63)
+	y, errY := strconv.ParseInt(string(b), 10, 63)
+	return x, y, errX == nil && errY == nil
+}
 
 func exact(number []byte) *big.Rat {
 	r, _ := new(big.Rat).SetString(string(number))

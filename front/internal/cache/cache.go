@@ -31,6 +31,9 @@ type Backend interface {
 // Cache makes a Backend reflect this server's own writes. Merging alone cannot:
 // once a write's entry is evicted or lost, a slow reader could put an older one back.
 type Cache struct {
+	// OnlyIfRead keeps a write out unless its key is cached. It suits a store that is as near as the cache.
+	OnlyIfRead bool
+
 	backend Backend
 	seed    maphash.Seed
 	stripes [1 << 12]stripe
@@ -84,6 +87,11 @@ func (c *Cache) Wrote(scope string, entry Entry, confirmedAt time.Time) {
 	s.written, s.writtenAt = entry.Record, confirmedAt
 	s.written.Doc = nil
 	s.mu.Unlock()
+	if c.OnlyIfRead {
+		if _, cached := c.backend.Get(scope, entry.Record.Key); !cached {
+			return
+		}
+	}
 	c.backend.Merge(scope, entry)
 }
 

@@ -36,7 +36,10 @@ var (
 
 // number has a fixed width, so that names sort by it.
 func number(n int64) string {
-	return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(n)))
+	var raw [8]byte
+	var digits [16]byte
+	binary.BigEndian.PutUint64(raw[:], uint64(n))
+	return string(hex.AppendEncode(digits[:0], raw[:]))
 }
 
 func numberIn(name string) int64 {
@@ -114,7 +117,8 @@ func RequestKey(group ledger.Key, actor, idempotencyKey string) store.Key {
 // MarkerPrefix starts the names of a group's markers. The shard spreads them over the key space.
 func MarkerPrefix(group ledger.Key, shards int) string {
 	sum := sha256.Sum256([]byte(group))
-	return fmt.Sprintf("%04x/%s/", int(binary.BigEndian.Uint16(sum[:]))%shards, group)
+	shard := int64(int(binary.BigEndian.Uint16(sum[:])) % shards)
+	return number(shard)[12:] + "/" + string(group) + "/"
 }
 
 // MarkerName names the marker of a store transaction that ends with commit last.

@@ -27,7 +27,7 @@ func decode[T any](e *store.Entity, read func(*wire.Reader) T) (value T, err err
 
 // EncodeHead returns a group's Head entity.
 func EncodeHead(group ledger.Key, head ledger.Head) store.Entity {
-	var w wire.Writer
+	w := make(wire.Writer, 0, 48)
 	w.Int(head.No)
 	w.Bytes(head.Hash[:])
 	w.Time(head.Time)

@@ -2,7 +2,6 @@
 package embedded
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,15 +9,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/daifuku-ledger/daifuku/front/internal/store"
-	"github.com/daifuku-ledger/daifuku/internal/wire"
 )
 
 var errClosed = errors.New("the store is closed")
@@ -152,81 +147,6 @@ func (s *Store) publish() {
 	}
 	s.mu.Unlock()
 	s.release(next)
-}
-
-// Lookup implements [store.Store].
-func (s *Store) Lookup(ctx context.Context, keys []store.Key) ([]*store.Entity, error) {
-	found := make([]*store.Entity, len(keys))
-	return found, s.read(ctx, func(r pebble.Reader) (err error) {
-		for i, key := range keys {
-			if found[i], err = get(r, key); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// Scan implements [store.Store].
-func (s *Store) Scan(ctx context.Context, r store.Range) (found []*store.Entity, err error) {
-	end, open := r.End()
-	if open {
-		end.Name = "\xff" // above all UTF-8
-	}
-	lower, upper := encodeKey(store.Key{Kind: r.Kind, Group: r.Group, Name: r.From}), encodeKey(end)
-	if bytes.Compare(lower, upper) >= 0 {
-		return nil, nil
-	}
-	err = s.read(ctx, func(reader pebble.Reader) error {
-		iter, err := reader.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
-		if err != nil {
-			return err
-		}
-		first, next := iter.First, iter.Next
-		if r.Descending {
-			first, next = iter.Last, iter.Prev
-		}
-		for ok := first(); ok && err == nil && len(found) < r.Limit; ok = next() {
-			group, name, _ := strings.Cut(string(iter.Key()[len(r.Kind)+1:]), "\x00")
-			var e *store.Entity
-			e, err = decode(store.Key{Kind: r.Kind, Group: group, Name: name}, iter.Value())
-			found = append(found, e)
-		}
-		return errors.Join(err, iter.Close())
-	})
-	return found, err
-}
-
-func get(r pebble.Reader, key store.Key) (*store.Entity, error) {
-	value, closer, err := r.Get(encodeKey(key))
-	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer closer.Close()
-	return decode(key, value)
-}
-
-// encodeKey separates with NUL, which no part may hold.
-func encodeKey(key store.Key) []byte {
-	return []byte(strings.Join([]string{string(key.Kind), key.Group, key.Name}, "\x00"))
-}
-
-func encode(e store.Entity) []byte {
-	w := make(wire.Writer, 0, len(e.Value)+len(e.Doc)+8)
-	w.Bytes(e.Value)
-	w.Bytes(e.Doc)
-	return w
-}
-
-func decode(key store.Key, value []byte) (*store.Entity, error) {
-	r := wire.NewReader(bytes.Clone(value))
-	e := &store.Entity{Key: key, Value: r.Bytes(), Doc: r.Bytes()}
-	if err := r.Err(); err != nil {
-		return nil, fmt.Errorf("entity %v: %w", key, err)
-	}
-	return e, nil
 }
 
 type quietLogger struct{}

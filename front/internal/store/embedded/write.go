@@ -10,35 +10,31 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 )
 
-// maxSyncBytes bounds the writes that share one fsync.
-const maxSyncBytes = 4 << 20
+const (
+	// maxSyncBytes bounds the writes that share one fsync.
+	maxSyncBytes = 4 << 20
+	// maxKeptKeys bounds the map that one group leaves to the next, since clearing it costs its whole size.
+	maxKeptKeys = 512
+)
 
 // write is one atomic change, waiting for the writer.
 type write struct {
-	// expect gives the Value that each of some keys must have; nil for no entity.
-	expect  []store.Entity
 	puts    []store.Mutation
 	deletes []store.Key
+	// old, if set, is the Value that the first put must replace.
+	old     []byte
+	refusal error
 	done    chan error
 }
 
 // Commit implements [store.Store].
 func (s *Store) Commit(ctx context.Context, mutations []store.Mutation) error {
-	w := &write{puts: mutations}
-	for _, m := range mutations {
-		if m.Insert {
-			w.expect = append(w.expect, store.Entity{Key: m.Key})
-		}
-	}
-	return s.submit(ctx, w)
+	return s.submit(ctx, &write{puts: mutations})
 }
 
 // Swap implements [store.Store].
 func (s *Store) Swap(ctx context.Context, key store.Key, old, next []byte) error {
-	return s.submit(ctx, &write{
-		expect: []store.Entity{{Key: key, Value: old}},
-		puts:   []store.Mutation{{Entity: store.Entity{Key: key, Value: next}}},
-	})
+	return s.submit(ctx, &write{old: old, puts: []store.Mutation{{Entity: store.Entity{Key: key, Value: next}, Insert: old == nil}}})
 }
 
 // Delete implements [store.Store].
@@ -60,59 +56,95 @@ func (s *Store) submit(ctx context.Context, w *write) error {
 
 // writeLoop is the only writer, so nothing comes between a check and its write.
 func (s *Store) writeLoop() {
+	g := &group{stored: finder{reader: s.db}, staged: map[store.Key]*store.Entity{}}
 	for {
 		select {
 		case w := <-s.writes:
-			s.syncTogether(w)
+			s.syncTogether(g, w)
 		case <-s.quit:
 			return
 		}
 	}
 }
 
+// group is the writes that share an fsync.
+type group struct {
+	stored finder
+	batch  *pebble.Batch
+	writes []*write
+	// staged holds what the batch gives each key, or nil if it deletes the key.
+	staged     map[store.Key]*store.Entity
+	key, value []byte
+}
+
 // syncTogether commits first and every write that is already waiting with one fsync.
-func (s *Store) syncTogether(first *write) {
-	batch := s.db.NewIndexedBatch()
-	defer batch.Close()
-	refusals := map[*write]error{}
+func (s *Store) syncTogether(g *group, first *write) {
+	g.batch = s.db.NewBatch()
+	defer g.batch.Close()
 	for w := first; w != nil; {
-		refusals[w] = w.stage(batch)
-		if w = nil; batch.Len() < maxSyncBytes {
+		g.writes, w.refusal = append(g.writes, w), g.stage(w)
+		if w = nil; g.batch.Len() < maxSyncBytes {
 			select {
 			case w = <-s.writes:
 			default:
 			}
 		}
 	}
-	err := batch.Commit(pebble.Sync)
+	_ = g.stored.close() // find has given any error to the write that met it
+	err := g.batch.Commit(pebble.Sync)
 	if err == nil {
 		s.publish()
 	}
 	// Refusals wait too: the write that they lost to may be in this very batch.
-	for w, refusal := range refusals {
+	for _, w := range g.writes {
 		if err != nil {
-			refusal = fmt.Errorf("%w: %w", store.ErrUnknown, err)
+			w.refusal = fmt.Errorf("%w: %w", store.ErrUnknown, err)
 		}
-		w.done <- refusal
+		w.done <- w.refusal
+	}
+	clear(g.writes)
+	g.writes = g.writes[:0]
+	if clear(g.staged); g.batch.Count() > maxKeptKeys {
+		g.staged = map[store.Key]*store.Entity{}
 	}
 }
 
-func (w *write) stage(batch *pebble.Batch) error {
-	for _, want := range w.expect {
-		got, err := get(batch, want.Key)
-		if err != nil {
-			return err
+func (g *group) stage(w *write) error {
+	for i := range w.puts {
+		if w.puts[i].Insert {
+			if err := g.expect(w.puts[i].Key, nil); err != nil {
+				return err
+			}
 		}
-		if (got == nil) != (want.Value == nil) || got != nil && !bytes.Equal(got.Value, want.Value) {
-			return store.ErrConflict
+	}
+	if w.old != nil {
+		if err := g.expect(w.puts[0].Key, w.old); err != nil {
+			return err
 		}
 	}
 	// Staging only appends to memory. It fails past 4 GiB, far above maxSyncBytes.
-	for _, m := range w.puts {
-		_ = batch.Set(encodeKey(m.Key), encode(m.Entity), nil)
+	for i := range w.puts {
+		e := &w.puts[i].Entity
+		g.key, g.value = appendKey(g.key[:0], e.Key), appendValue(g.value[:0], e)
+		_ = g.batch.Set(g.key, g.value, nil)
+		g.staged[e.Key] = e
 	}
 	for _, key := range w.deletes {
-		_ = batch.Delete(encodeKey(key), nil)
+		g.key = appendKey(g.key[:0], key)
+		_ = g.batch.Delete(g.key, nil)
+		g.staged[key] = nil
 	}
 	return nil
+}
+
+// expect returns [store.ErrConflict] unless the key has this Value, where nil is no entity.
+func (g *group) expect(key store.Key, value []byte) (err error) {
+	got, isStaged := g.staged[key]
+	if !isStaged {
+		got, err = g.stored.find(key)
+	}
+	if err == nil && ((got == nil) != (value == nil) || got != nil && !bytes.Equal(got.Value, value)) {
+		return store.ErrConflict
+	}
+	return err
 }

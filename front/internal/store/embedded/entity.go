@@ -1,0 +1,36 @@
+package embedded
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/wire"
+)
+
+func encodeKey(key store.Key) []byte {
+	return appendKey(make([]byte, 0, len(key.Kind)+len(key.Group)+len(key.Name)+2), key)
+}
+
+// appendKey separates with NUL, which no part may hold.
+func appendKey(dst []byte, key store.Key) []byte {
+	dst = append(append(dst, key.Kind...), 0)
+	dst = append(append(dst, key.Group...), 0)
+	return append(dst, key.Name...)
+}
+
+func appendValue(dst []byte, e *store.Entity) []byte {
+	w := wire.Writer(dst)
+	w.Bytes(e.Value)
+	w.Bytes(e.Doc)
+	return w
+}
+
+func decode(key store.Key, value []byte) (*store.Entity, error) {
+	r := wire.NewReader(bytes.Clone(value))
+	e := &store.Entity{Key: key, Value: r.Bytes(), Doc: r.Bytes()}
+	if err := r.Err(); err != nil {
+		return nil, fmt.Errorf("entity %v: %w", key, err)
+	}
+	return e, nil
+}

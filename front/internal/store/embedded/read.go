@@ -1,0 +1,97 @@
+package embedded
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/daifuku-ledger/daifuku/front/internal/store"
+)
+
+// Lookup implements [store.Store].
+func (s *Store) Lookup(ctx context.Context, keys []store.Key) ([]*store.Entity, error) {
+	found := make([]*store.Entity, len(keys))
+	return found, s.read(ctx, func(r pebble.Reader) (err error) {
+		if len(keys) == 1 {
+			found[0], err = get(r, keys[0])
+			return err
+		}
+		f := finder{reader: r}
+		for i := 0; i < len(keys) && err == nil; i++ {
+			found[i], err = f.find(keys[i])
+		}
+		return errors.Join(err, f.close())
+	})
+}
+
+func get(r pebble.Reader, key store.Key) (*store.Entity, error) {
+	value, closer, err := r.Get(encodeKey(key))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer closer.Close()
+	return decode(key, value)
+}
+
+// finder looks up many keys with one iterator, which steps to a key that is just ahead instead of searching for it.
+// Unlike Get, it also uses the last level's filters, so an absent key reads no block.
+type finder struct {
+	reader pebble.Reader
+	iter   *pebble.Iterator
+	key    []byte
+}
+
+func (f *finder) find(key store.Key) (_ *store.Entity, err error) {
+	if f.iter == nil {
+		if f.iter, err = f.reader.NewIter(&pebble.IterOptions{UseL6Filters: true}); err != nil {
+			return nil, err
+		}
+	}
+	if f.key = appendKey(f.key[:0], key); !f.iter.SeekPrefixGE(f.key) {
+		return nil, f.iter.Error()
+	}
+	return decode(key, f.iter.Value())
+}
+
+// close leaves the finder ready for the reader's later contents.
+func (f *finder) close() (err error) {
+	if f.iter != nil {
+		err, f.iter = f.iter.Close(), nil
+	}
+	return err
+}
+
+// Scan implements [store.Store].
+func (s *Store) Scan(ctx context.Context, r store.Range) (found []*store.Entity, err error) {
+	end, open := r.End()
+	if open {
+		end.Name = "\xff" // above all UTF-8
+	}
+	lower, upper := encodeKey(store.Key{Kind: r.Kind, Group: r.Group, Name: r.From}), encodeKey(end)
+	if bytes.Compare(lower, upper) >= 0 {
+		return nil, nil
+	}
+	err = s.read(ctx, func(reader pebble.Reader) error {
+		iter, err := reader.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
+		if err != nil {
+			return err
+		}
+		first, next := iter.First, iter.Next
+		if r.Descending {
+			first, next = iter.Last, iter.Prev
+		}
+		for ok := first(); ok && err == nil && len(found) < r.Limit; ok = next() {
+			group, name, _ := strings.Cut(string(iter.Key()[len(r.Kind)+1:]), "\x00")
+			var e *store.Entity
+			e, err = decode(store.Key{Kind: r.Kind, Group: group, Name: name}, iter.Value())
+			found = append(found, e)
+		}
+		return errors.Join(err, iter.Close())
+	})
+	return found, err
+}
