@@ -94,7 +94,7 @@ func (r *Replicator) Run(ctx context.Context) {
 			_ = retry.Wait(ctx) // the next sweep sees that ctx has ended
 			continue
 		}
-		if retry.Reset(); pass.shipped {
+		if retry.Reset(); pass.shipped.Load() {
 			idle.Reset()
 		}
 		select {
@@ -116,7 +116,7 @@ func (r *Replicator) Drain(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !pass.unfinished {
+		if !pass.unfinished.Load() {
 			break
 		}
 	}

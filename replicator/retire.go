@@ -2,6 +2,9 @@ package replicator
 
 import (
 	"context"
+	"iter"
+	"maps"
+	"slices"
 
 	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -11,27 +14,32 @@ import (
 // trusts nothing from memory, and first saves a receipt that covers them: if the
 // warehouse later loses those commits, it loses the receipt's batch too, and that shows.
 func (p *pass) retire(ctx context.Context, markers []outbox.Marker) error {
-	places := make([]outbox.Place, len(markers))
-	for i, m := range markers {
-		places[i] = m.Place()
+	// A hash vouches for the whole chain before it, so a group's last marker is enough unless it fails.
+	tips := map[ledger.Key]outbox.Marker{}
+	for _, m := range markers {
+		if m.Last >= tips[m.Group].Last {
+			tips[m.Group] = m
+		}
 	}
-	held, err := p.coveredHoldings(ctx, places)
+	held, err := p.coveredHoldings(ctx, placesOf(maps.Values(tips)))
 	if err != nil {
 		return err
 	}
-	var done []outbox.Marker
+	done, doubtful := make([]outbox.Marker, 0, len(markers)), []outbox.Marker(nil)
 	for _, m := range markers {
-		hash, ok := held[m.Place()]
-		if hash == m.Hash {
+		tip := tips[m.Group]
+		if hash, ok := held[tip.Place()]; ok && hash == tip.Hash {
 			done = append(done, m)
-			continue
+		} else {
+			doubtful = append(doubtful, m)
 		}
-		p.unfinished = true
-		if ok {
-			if err := p.warehouse.Quarantine(ctx, ledger.Quarantine{Group: m.Group, Commit: m.Last, Problem: outbox.Forked}); err != nil {
-				return err
-			}
+	}
+	if len(doubtful) > 0 {
+		sound, err := p.checkEach(ctx, doubtful)
+		if err != nil {
+			return err
 		}
+		done = append(done, sound...)
 	}
 	if len(done) == 0 {
 		return nil
@@ -39,8 +47,39 @@ func (p *pass) retire(ctx context.Context, markers []outbox.Marker) error {
 	return storeError(p.outbox.Delete(ctx, done))
 }
 
+func placesOf(markers iter.Seq[outbox.Marker]) (places []outbox.Place) {
+	for m := range markers {
+		places = append(places, m.Place())
+	}
+	return places
+}
+
+// checkEach returns the markers whose hash the warehouse holds, and quarantines a group where it holds another.
+func (p *pass) checkEach(ctx context.Context, markers []outbox.Marker) (sound []outbox.Marker, _ error) {
+	held, err := p.coveredHoldings(ctx, placesOf(slices.Values(markers)))
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range markers {
+		hash, ok := held[m.Place()]
+		if hash == m.Hash {
+			sound = append(sound, m)
+			continue
+		}
+		p.unfinished.Store(true)
+		if ok {
+			if err := p.warehouse.Quarantine(ctx, ledger.Quarantine{Group: m.Group, Commit: m.Last, Problem: outbox.Forked}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return sound, nil
+}
+
 // coveredHoldings returns the hashes held at these places, once the front's receipt covers them.
 func (p *pass) coveredHoldings(ctx context.Context, places []outbox.Place) (map[outbox.Place]ledger.Hash, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for {
 		// The receipt comes first, or one saved in between would look lost.
 		saved, err := p.outbox.Receipt(ctx)
@@ -61,7 +100,7 @@ func (p *pass) coveredHoldings(ctx context.Context, places []outbox.Place) (map[
 			if err := p.outbox.MarkAll(ctx, saved.Resync); err != nil {
 				return nil, storeError(err)
 			}
-			p.unfinished = true
+			p.unfinished.Store(true)
 		case len(holdings.Hashes) == 0 || saved == next:
 			p.receiptChecked = true
 			return holdings.Hashes, nil

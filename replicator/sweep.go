@@ -4,7 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/daifuku-ledger/daifuku/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -12,6 +16,8 @@ import (
 
 const (
 	markersPerPage = 1000
+	// pagesAtOnce lets the front be read while the warehouse loads, and the warehouse use several cores.
+	pagesAtOnce = 3
 	// receiptCheckInterval is how soon an idle replicator notices that the warehouse has lost commits.
 	receiptCheckInterval = 5 * time.Second
 )
@@ -21,9 +27,11 @@ type pass struct {
 	*Replicator
 	identity outbox.Identity
 	// shipped means that it found commits that the warehouse lacked.
-	shipped bool
+	shipped atomic.Bool
 	// unfinished means that it left markers that another pass could delete.
-	unfinished bool
+	unfinished atomic.Bool
+	// mu admits one worker at a time to the receipt, and guards what follows and Replicator.reported.
+	mu sync.Mutex
 	// receiptChecked means that it found the front's receipt in the warehouse.
 	receiptChecked bool
 }
@@ -47,13 +55,23 @@ func (r *Replicator) sweep(ctx context.Context) (*pass, error) {
 	return p, err
 }
 
-// walk keeps its place in the outbox, since a query from the start walks over deleted entries.
 func (p *pass) walk(ctx context.Context) error {
 	if time.Since(p.receiptCheckedAt) > receiptCheckInterval {
 		if err := p.retire(ctx, nil); err != nil {
 			return err
 		}
 	}
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(pagesAtOnce + 1)
+	workers.Go(func() error { return p.deal(ctx, workers) })
+	return workers.Wait()
+}
+
+// deal gives the outbox to workers a page at a time, and no group to two at once.
+// It keeps its place, since a query from the start walks over deleted entries.
+func (p *pass) deal(ctx context.Context, workers *errgroup.Group) error {
+	// lastGroup holds the markers of a group that may go on in the next page.
+	var lastGroup []outbox.Marker
 	for after := ""; ; {
 		for markers := range slices.Chunk(p.lane.takeShipped(), 4*markersPerPage) {
 			if err := p.retire(ctx, markers); err != nil {
@@ -61,23 +79,36 @@ func (p *pass) walk(ctx context.Context) error {
 			}
 		}
 		page, err := p.outbox.Markers(ctx, after, markersPerPage)
-		if err != nil || len(page) == 0 {
+		if err != nil {
 			return storeError(err)
 		}
-		last, more := page[len(page)-1], len(page) == markersPerPage
-		cursors, err := p.clear(ctx, slices.DeleteFunc(page, p.lane.holds))
-		if err != nil || !more {
+		markers := append(lastGroup, page...) //nolint:gocritic // lastGroup is set again below
+		if len(page) < markersPerPage {
+			_, err := p.clear(ctx, markers)
 			return err
 		}
-		if after = last.Name; cursors[last.Group].Quarantined() {
+		last := page[len(page)-1]
+		after = last.Name
+		if cut := slices.IndexFunc(markers, func(m outbox.Marker) bool { return m.Group == last.Group }); cut > 0 {
+			lastGroup = slices.Clone(markers[cut:])
+			workers.Go(func() error {
+				_, err := p.clear(ctx, markers[:cut])
+				return err
+			})
+			continue
+		}
+		lastGroup = nil
+		if cursors, err := p.clear(ctx, markers); err != nil {
+			return err
+		} else if cursors[last.Group].Quarantined() {
 			after = last.GroupEnd()
 		}
 	}
 }
 
-// clear ships what the markers name, and deletes them.
+// clear ships what the markers name, and deletes them, except those that the lane has in hand.
 func (p *pass) clear(ctx context.Context, markers []outbox.Marker) (outbox.Cursors, error) {
-	if len(markers) == 0 {
+	if markers = slices.DeleteFunc(markers, p.lane.holds); len(markers) == 0 {
 		return nil, nil
 	}
 	heads := map[ledger.Key]int64{}
@@ -111,7 +142,7 @@ func (p *pass) catchUp(ctx context.Context, heads map[ledger.Key]int64) (outbox.
 		if len(places) == 0 {
 			break
 		}
-		p.shipped = true
+		p.shipped.Store(true)
 		err = p.shipPlaces(ctx, places, cursors)
 	}
 	return cursors, err
@@ -158,6 +189,8 @@ func (p *pass) read(ctx context.Context, places []outbox.Place) ([]*ledger.Commi
 
 // reportQuarantines logs each group once, and again if it is released and falls back.
 func (p *pass) reportQuarantines(cursors outbox.Cursors) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for group, cursor := range cursors {
 		if !cursor.Quarantined() {
 			delete(p.reported, group)
