@@ -1,6 +1,6 @@
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-stop generate test lint bench bench-import chaos chaos-bugs chaos-outage fuzz postgres
+.PHONY: build demo demo-stop generate test lint bench bench-memory bench-growth bench-import chaos chaos-bugs chaos-outage fuzz postgres
 
 build:
 	go build -o bin/ ./cmd/daifuku
@@ -31,6 +31,12 @@ BENCH = go test ./bench -run '^$$' -benchtime 1x -timeout 0 $(BENCHFLAGS) -bench
 # ONLY=drain runs one suite.
 bench: postgres
 	$(BENCH) 'SideBySide/$(ONLY)'
+
+bench-memory: postgres
+	$(BENCH) ServerMemory
+
+bench-growth: postgres
+	$(BENCH) Growth
 
 bench-import: postgres
 	$(BENCH) Import

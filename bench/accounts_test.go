@@ -87,10 +87,11 @@ func deposit(tb testing.TB, db ledgerAPI, n int) error {
 	return commit(tb, db, ledger.Op{Op: ledger.Increment, Key: accountKey(n), Field: "balance", By: "1"})
 }
 
-// each does something n times, in order as far as 64 at once allows.
+const workers = 64
+
+// each does something n times. Each of the workers takes every 64th, in order.
 func each(tb testing.TB, n int, do func(i int) error) {
 	tb.Helper()
-	const workers = 64
 	var group errgroup.Group
 	for first := range workers {
 		group.Go(func() (err error) {

@@ -5,14 +5,20 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"testing"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/internal/tune"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	tune.Threads() // as the server does
+	slog.SetLogLoggerLevel(slog.LevelWarn)
+	testenv.Main(m)
+}
 
 var (
 	rounds    = flag.Int("rounds", 5, "how often each side runs")

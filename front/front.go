@@ -123,7 +123,7 @@ func start(ctx context.Context, s store.Store, options Options) (*Front, error) 
 		f.cache = cache.New(cache.NewMemcached(options.Memcached, options.Logger))
 	} else {
 		f.cache = cache.New(cache.NewMemory(cmp.Or(options.CacheBytes, 32<<20)))
-		f.cache.OnlyIfRead = alone
+		f.cache.OnlyIfAsked = alone
 	}
 	f.life, f.endLife = context.WithCancel(context.Background())
 	f.callDeadline = &sharedDeadline{parent: context.Background(), timeout: options.Timeout}

@@ -38,7 +38,9 @@ func (f *Front) Get(ctx context.Context, key ledger.Key, options ledger.GetOptio
 		case !options.At.IsZero():
 			return f.getAt(ctx, latest, options.At)
 		}
-		f.cache.Saw(scope, cache.Entry{Record: latest.Record.Clone(), TrueAt: now})
+		if options.MaxAge > 0 || !f.cache.OnlyIfAsked {
+			f.cache.Saw(scope, cache.Entry{Record: latest.Record.Clone(), TrueAt: now})
+		}
 		return unlessGone(latest.Record)
 	})
 }

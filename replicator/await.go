@@ -20,6 +20,7 @@ func (r *Replicator) Await(ctx context.Context, result ledger.Result) error {
 	place := outbox.Place{Group: result.Group, No: result.Commit}
 	shipped, cancel := r.waiters.add(place)
 	defer cancel()
+	signal(r.lane.awaited)
 	poll := pause.Backoff{Min: 10 * time.Millisecond, Max: 200 * time.Millisecond}
 	for {
 		// An error is only a reason to ask again.

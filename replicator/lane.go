@@ -2,9 +2,12 @@ package replicator
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/internal/pause"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -12,6 +15,8 @@ const (
 	maxLaneBytes = 16 << 20
 	// maxLaneMarkers bounds the markers that are queued, in flight, or shipped but not yet deleted.
 	maxLaneMarkers = 20_000
+	// batchInterval spaces batches out, since a small one costs PostgreSQL nearly as much as a hundred commits do.
+	batchInterval = 15 * time.Millisecond
 	// About what a commit and a change cost beside their text.
 	commitOverhead, changeOverhead = 384, 192
 )
@@ -20,8 +25,10 @@ const (
 // their markers stay in the outbox, where the sweep finds them.
 type lane struct {
 	arrivals chan struct{}
-	// gaps wakes the sweep when the lane cannot ship something by itself.
+	// gaps wakes the sweep when the lane cannot ship something by itself, or has many markers to be deleted.
 	gaps chan struct{}
+	// awaited cuts the interval short for a caller who waits.
+	awaited chan struct{}
 
 	mu      sync.Mutex
 	queue   []outbox.Fresh
@@ -32,7 +39,7 @@ type lane struct {
 }
 
 func newLane() *lane {
-	return &lane{arrivals: make(chan struct{}, 1), gaps: make(chan struct{}, 1), held: map[string]bool{}}
+	return &lane{arrivals: make(chan struct{}, 1), gaps: make(chan struct{}, 1), awaited: make(chan struct{}, 1), held: map[string]bool{}}
 }
 
 func signal(c chan<- struct{}) {
@@ -95,6 +102,9 @@ func (l *lane) settle(markers []outbox.Marker, cursors outbox.Cursors) {
 			signal(l.gaps)
 		}
 	}
+	if len(l.shipped) > maxLaneMarkers/4 {
+		signal(l.gaps)
+	}
 }
 
 // takeShipped returns the markers that are ready to be deleted.
@@ -107,6 +117,16 @@ func (l *lane) takeShipped() []outbox.Marker {
 		delete(l.held, m.Name)
 	}
 	return shipped
+}
+
+// leftOver returns the markers that the lane does not have. The store shows a marker
+// just before its writer can offer it, so a busy lane is given a moment.
+func (l *lane) leftOver(ctx context.Context, markers []outbox.Marker) []outbox.Marker {
+	rest := slices.DeleteFunc(markers, l.holds)
+	if 0 < len(rest) && len(rest) < len(markers) && pause.For(ctx, batchInterval) == nil {
+		return slices.DeleteFunc(rest, l.holds)
+	}
+	return rest
 }
 
 func (l *lane) holds(m outbox.Marker) bool {
@@ -133,6 +153,7 @@ func (r *Replicator) runLane(ctx context.Context) {
 			}
 			continue
 		}
+		next := time.After(batchInterval)
 		var cursors outbox.Cursors
 		// During an outage the lane drops all it gets. The sweep meets the same error, reports it and retries.
 		if identity := r.identity.Load(); identity != nil {
@@ -143,5 +164,10 @@ func (r *Replicator) runLane(ctx context.Context) {
 			}
 		}
 		r.lane.settle(markers, cursors)
+		select {
+		case <-next:
+		case <-r.lane.awaited:
+		case <-ctx.Done():
+		}
 	}
 }

@@ -108,7 +108,7 @@ func (p *pass) deal(ctx context.Context, workers *errgroup.Group) error {
 
 // clear ships what the markers name, and deletes them, except those that the lane has in hand.
 func (p *pass) clear(ctx context.Context, markers []outbox.Marker) (outbox.Cursors, error) {
-	if markers = slices.DeleteFunc(markers, p.lane.holds); len(markers) == 0 {
+	if markers = p.lane.leftOver(ctx, markers); len(markers) == 0 {
 		return nil, nil
 	}
 	heads := map[ledger.Key]int64{}

@@ -66,7 +66,8 @@ func (w *Warehouse) projectSome(ctx context.Context, next func(context.Context, 
 			keys[i], groups[i] = ledger.Key(key), ledger.Key(key).Group()
 		}
 		slices.Sort(groups)
-		if _, err := lockCursors(ctx, tx, slices.Compact(groups)); err != nil {
+		groups = slices.Compact(groups)
+		if _, err := lockCursors(ctx, tx, groups, groups); err != nil {
 			return err
 		}
 		err = p.project(ctx, kind, keys)

@@ -66,24 +66,32 @@ func (w *Warehouse) Cursors(ctx context.Context, groups []ledger.Key) (outbox.Cu
 	})
 }
 
-// lockCursors creates and locks in key order, so that two batches cannot deadlock. groups is sorted.
-func lockCursors(ctx context.Context, tx *sql.Tx, groups []ledger.Key) (map[ledger.Key]*cursor, error) {
-	keys := textArray(groups)
-	if _, err := tx.ExecContext(ctx, `INSERT INTO daifuku.cursors (group_key) SELECT unnest($1::text[]) ON CONFLICT DO NOTHING`, keys); err != nil {
-		return nil, err
+// lockCursors creates those of the new groups, and then locks all that exist. The others stand at 0.
+// Both lists are sorted, so that two batches cannot deadlock.
+func lockCursors(ctx context.Context, tx *sql.Tx, groups, maybeNew []ledger.Key) (map[ledger.Key]*cursor, error) {
+	if len(maybeNew) > 0 {
+		_, err := tx.ExecContext(ctx, `INSERT INTO daifuku.cursors (group_key) SELECT unnest($1::text[]) ON CONFLICT DO NOTHING`, textArray(maybeNew))
+		if err != nil {
+			return nil, err
+		}
 	}
 	cursors := make(map[ledger.Key]*cursor, len(groups))
+	for _, group := range groups {
+		cursors[group] = new(cursor)
+	}
 	return cursors, eachRow(ctx, tx, func(rows *sql.Rows) error {
 		var group ledger.Key
 		var hash []byte
-		c := new(cursor)
-		err := rows.Scan(&group, &c.No, &hash, &c.rootLive, &c.Problem)
+		var c cursor
+		if err := rows.Scan(&group, &c.No, &hash, &c.rootLive, &c.Problem); err != nil {
+			return err
+		}
 		copy(c.hash[:], hash)
-		c.rootWasLive, cursors[group] = c.rootLive, c
-		return err
+		c.rootWasLive, cursors[group] = c.rootLive, &c
+		return nil
 	}, `SELECT group_key, commit_no, hash, root_live,
 			coalesce((SELECT problem FROM daifuku.quarantine q WHERE q.group_key = c.group_key), '')
-		FROM daifuku.cursors c WHERE group_key = ANY ($1::text[]) ORDER BY group_key FOR UPDATE`, keys)
+		FROM daifuku.cursors c WHERE group_key = ANY ($1::text[]) ORDER BY group_key FOR UPDATE`, textArray(groups))
 }
 
 // saveCursors also keeps the count of each kind's live root records.

@@ -19,7 +19,8 @@ func (w *Warehouse) Refill(ctx context.Context, front outbox.Identity, commits [
 	}
 	return run(ctx, w, func() error {
 		err := w.transactFor(ctx, front, sql.LevelReadCommitted, func(tx *sql.Tx) error {
-			p, _, err := lockForWriting(ctx, tx, []ledger.Key{commits[0].Group})
+			group := []ledger.Key{commits[0].Group}
+			p, _, err := lockForWriting(ctx, tx, group, group)
 			if err != nil {
 				return err
 			}
@@ -95,7 +96,7 @@ func refillLocked(ctx context.Context, tx *sql.Tx, p *projector, commits []*ledg
 func (w *Warehouse) RebuildCursors(ctx context.Context, front outbox.Identity, groups []ledger.Key) error {
 	return run(ctx, w, func() error {
 		return w.transactFor(ctx, front, sql.LevelReadCommitted, func(tx *sql.Tx) error {
-			cursors, err := lockCursors(ctx, tx, groups)
+			cursors, err := lockCursors(ctx, tx, groups, groups)
 			if err != nil {
 				return err
 			}

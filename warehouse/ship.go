@@ -36,7 +36,9 @@ func (w *Warehouse) shipOrSplit(ctx context.Context, front outbox.Identity, batc
 	var cursors map[ledger.Key]*cursor
 	err := w.transactFor(ctx, front, sql.LevelReadCommitted, func(tx *sql.Tx) (err error) {
 		var p *projector
-		if p, cursors, err = lockForWriting(ctx, tx, groups); err != nil {
+		// Only a group's first commit can move a cursor that is not there.
+		maybeNew := slices.DeleteFunc(slices.Clone(groups), func(group ledger.Key) bool { return batch[group][0].No > 1 })
+		if p, cursors, err = lockForWriting(ctx, tx, groups, maybeNew); err != nil {
 			return err
 		}
 		return shipLocked(ctx, tx, p, batch, groups, cursors)
@@ -61,13 +63,13 @@ func (w *Warehouse) shipOrSplit(ctx context.Context, front outbox.Identity, batc
 	return quarantine(ctx, w.db, q)
 }
 
-// lockForWriting takes the locks of whoever adds to these groups' history, in their one order. groups is sorted.
-func lockForWriting(ctx context.Context, tx *sql.Tx, groups []ledger.Key) (*projector, map[ledger.Key]*cursor, error) {
+// lockForWriting takes the locks of whoever adds to these groups' history, in their one order.
+func lockForWriting(ctx context.Context, tx *sql.Tx, groups, maybeNew []ledger.Key) (*projector, map[ledger.Key]*cursor, error) {
 	p, err := newProjector(ctx, tx)
 	if err != nil {
 		return nil, nil, err
 	}
-	cursors, err := lockCursors(ctx, tx, groups)
+	cursors, err := lockCursors(ctx, tx, groups, maybeNew)
 	return p, cursors, err
 }
 

@@ -58,6 +58,7 @@ func Open(dsn string) (*Warehouse, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.ApplicationName = cmp.Or(config.ApplicationName, "daifuku")
+	config.BinaryParameters = true // a statement then takes one round trip, not two
 	w := &Warehouse{
 		name:    net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + cmp.Or(config.Database, config.User),
 		sockets: newSockets(), statementTimeout: statementTimeout,

@@ -10,6 +10,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/pause"
+	"github.com/daifuku-ledger/daifuku/internal/tune"
 	"github.com/daifuku-ledger/daifuku/replicator"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
@@ -27,6 +28,9 @@ const (
 	// firstBackfill lets a small ledger's typed tables be whole by the time that it serves.
 	firstBackfill = time.Second
 )
+
+// goMemory leaves room under 200 MB for the read cache, the embedded store's cache and the program itself.
+const goMemory = 64 << 20
 
 type serveCommand struct {
 	serverFlags `embed:""`
@@ -61,6 +65,8 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
 
 // serve runs until ctx ends. w may be nil.
 func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w *warehouse.Warehouse, ready func() error) error {
+	tune.Threads()
+	tune.Memory(goMemory + int64(c.CacheMB)<<20)
 	// A front that is retired or half restored will not mend by itself.
 	if err := f.Ready(ctx); err != nil {
 		return err

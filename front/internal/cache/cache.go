@@ -31,8 +31,8 @@ type Backend interface {
 // Cache makes a Backend reflect this server's own writes. Merging alone cannot:
 // once a write's entry is evicted or lost, a slow reader could put an older one back.
 type Cache struct {
-	// OnlyIfRead keeps a write out unless its key is cached. It suits a store that is as near as the cache.
-	OnlyIfRead bool
+	// OnlyIfAsked keeps a write out unless its key is cached. It suits a store in this process, where a miss costs little.
+	OnlyIfAsked bool
 
 	backend Backend
 	seed    maphash.Seed
@@ -87,7 +87,7 @@ func (c *Cache) Wrote(scope string, entry Entry, confirmedAt time.Time) {
 	s.written, s.writtenAt = entry.Record, confirmedAt
 	s.written.Doc = nil
 	s.mu.Unlock()
-	if c.OnlyIfRead {
+	if c.OnlyIfAsked {
 		if _, cached := c.backend.Get(scope, entry.Record.Key); !cached {
 			return
 		}

@@ -69,8 +69,9 @@ var (
 		{Name: "_seq", Type: "bigint", Value: "r.seq", Comment: "The record's number among its parent's, from 1. NULL for a root record."},
 		{
 			Name: "_created_at", Type: types[schema.Time].name, Comment: "When the key was first added.",
+			// With rev = 0, a plan made on an empty table would read all of the index of first revisions for each key.
 			Value: "CASE r.rev WHEN 0 THEN r.created_at ELSE " +
-				"(SELECT x.committed_at FROM daifuku.change_log x WHERE x.key = r.key AND x.rev = 0 AND x.digest IS NOT NULL) END",
+				"(SELECT x.committed_at FROM daifuku.change_log x WHERE x.key = r.key AND x.digest IS NOT NULL ORDER BY x.rev LIMIT 1) END",
 		},
 		{Name: "_updated_at", Type: types[schema.Time].name, Value: "r.created_at", Comment: "When this revision was written."},
 	}
