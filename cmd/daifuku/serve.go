@@ -30,7 +30,7 @@ const (
 )
 
 // goMemory leaves room under 200 MB for the read cache, the embedded store's cache and the program itself.
-const goMemory = 64 << 20
+const goMemory = 52 << 20
 
 type serveCommand struct {
 	serverFlags `embed:""`

@@ -32,6 +32,6 @@ func Memory(budget int64) {
 func followLiveMemory(budget int64) {
 	inUse := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(inUse)
-	debug.SetMemoryLimit(max(budget, int64(inUse[0].Value.Uint64()+inUse[1].Value.Uint64())*3/2))
+	debug.SetMemoryLimit(max(budget, int64(inUse[0].Value.Uint64()+inUse[1].Value.Uint64())*4/3))
 	runtime.AddCleanup(new(*int), followLiveMemory, budget)
 }

@@ -60,8 +60,8 @@ func open(dir string, files vfs.FS) (*Store, error) {
 		FS: files, Lock: lock, Logger: quietLogger{},
 		// Pinned, so that a newer Pebble never changes the files unasked.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
-		CacheSize:          48 << 20, // the memtables are charged to it too
-		MemTableSize:       16 << 20,
+		CacheSize:          40 << 20, // the memtables are charged to it too
+		MemTableSize:       8 << 20,
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // deeper levels inherit it
 	db, err := pebble.Open(dir, options)

@@ -39,16 +39,17 @@ func get(r pebble.Reader, key store.Key) (*store.Entity, error) {
 }
 
 // finder looks up many keys with one iterator, which steps to a key that is just ahead instead of searching for it.
-// Unlike Get, it also uses the last level's filters, so an absent key reads no block.
 type finder struct {
 	reader pebble.Reader
-	iter   *pebble.Iterator
-	key    []byte
+	// expectsNone makes the last level's filters worth their room in the cache: an absent key then reads no block.
+	expectsNone bool
+	iter        *pebble.Iterator
+	key         []byte
 }
 
 func (f *finder) find(key store.Key) (_ *store.Entity, err error) {
 	if f.iter == nil {
-		if f.iter, err = f.reader.NewIter(&pebble.IterOptions{UseL6Filters: true}); err != nil {
+		if f.iter, err = f.reader.NewIter(&pebble.IterOptions{UseL6Filters: f.expectsNone}); err != nil {
 			return nil, err
 		}
 	}

@@ -56,7 +56,7 @@ func (s *Store) submit(ctx context.Context, w *write) error {
 
 // writeLoop is the only writer, so nothing comes between a check and its write.
 func (s *Store) writeLoop() {
-	g := &group{stored: finder{reader: s.db}, staged: map[store.Key]*store.Entity{}}
+	g := &group{stored: finder{reader: s.db, expectsNone: true}, staged: map[store.Key]*store.Entity{}}
 	for {
 		select {
 		case w := <-s.writes:
