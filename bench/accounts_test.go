@@ -87,11 +87,10 @@ func deposit(tb testing.TB, db ledgerAPI, n int) error {
 	return commit(tb, db, ledger.Op{Op: ledger.Increment, Key: accountKey(n), Field: "balance", By: "1"})
 }
 
-const workers = 64
-
-// each does something n times. Each of the workers takes every 64th, in order.
+// each does something n times, 64 at once.
 func each(tb testing.TB, n int, do func(i int) error) {
 	tb.Helper()
+	const workers = 64
 	var group errgroup.Group
 	for first := range workers {
 		group.Go(func() (err error) {
@@ -141,8 +140,8 @@ func openFront(tb testing.TB, location, schemaSource string) *front.Front {
 }
 
 // join gives a front a warehouse, in a cluster of its own.
-func join(tb testing.TB, f *front.Front, schemaSource string) (*replicator.Replicator, *testenv.Database) {
-	db := testenv.OwnPostgres(tb)
+func join(tb testing.TB, f *front.Front, schemaSource string, settings ...string) (*replicator.Replicator, *testenv.Database) {
+	db := newPostgres(tb, settings...)
 	w, err := warehouse.Open(db.URL)
 	testenv.Check(tb, err)
 	tb.Cleanup(func() { testenv.Check(tb, w.Close()) })

@@ -12,7 +12,7 @@ import (
 
 // chart draws each result's distance from its target, on a logarithmic scale.
 func chart(outcomes []outcome) string {
-	const width, top, step, axis, perDoubling = 940, 56, 24, 520, 56
+	const width, top, step, axis, perDoubling = 980, 56, 24, 560, 56
 	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.target == target{} })
 	x := func(margin float64) float64 { return axis + perDoubling*min(max(math.Log2(margin), -2), 4) }
 	bottom := top + step*len(outcomes)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -91,11 +92,13 @@ func fastest(tb testing.TB, ways ...*side) (best *side) {
 
 func (s *side) try(tb testing.TB) sample {
 	got := within(tb, s.trial)
-	if _, isBenchmark := tb.(*testing.B); isBenchmark {
+	if isBenchmark(tb) {
 		fmt.Printf("  %s: %s/s, p99 %s, %s\n", s.name, figure(got.rate()), duration(got.p99), got.note)
 	}
 	return got
 }
+
+func isBenchmark(tb testing.TB) bool { return strings.HasPrefix(tb.Name(), "Benchmark") }
 
 // within ends the services and removes the files of some work as soon as it returns.
 func within[T any](tb testing.TB, work func(testing.TB) T) T {

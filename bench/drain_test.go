@@ -40,6 +40,7 @@ func draining(tb testing.TB, s scale) []outcome {
 		{"Draining a backlog: against a bare COPY", ours, copying, target{rateAtLeast: 0.6}},
 		{"The same, also filling typed tables", typed, copying, target{}},
 		{"Draining a backlog: against an INSERT for each event", ours, inserting, target{rateAtLeast: 20}},
+		{"The limit: the bare COPY itself", copying, inserting, target{}},
 	}
 }
 

@@ -3,34 +3,51 @@
 package bench
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"path/filepath"
 	"testing"
 	"time"
 
+	"cloud.google.com/go/datastore"
+
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 )
 
-// BenchmarkGrowth writes a million revisions to 100,000 groups and drains them into typed tables, ten times over.
-// Then it shows what the tables that are updated in place have come to, and what a revision takes in each store.
+var defaults = flag.Bool("defaults", false, "leave PostgreSQL's memory and log at their default sizes as the warehouse grows")
+
 func BenchmarkGrowth(b *testing.B) {
+	b.Run("datastore", bytesInDatastore)
+	b.Run("embedded", tenMillion)
+}
+
+// tenMillion writes a million revisions to 100,000 groups and drains them into typed tables, ten times over.
+// Then it shows what the tables that are updated in place have come to, and what a revision takes in each store.
+func tenMillion(b *testing.B) {
 	const steps = 10
 	step, dir := fullScale().records, b.TempDir()
 	accounts := step / 10
 	f := openFront(b, dir, accountSchema)
-	r, db := join(b, f, accountSchema)
+	settings := []string{"shared_buffers = '4GB'", "max_wal_size = '8GB'"}
+	if *defaults {
+		settings = nil
+	}
+	r, db := join(b, f, accountSchema, settings...)
 	fmt.Print("\n", header("Revisions", "Written a second", "Drained a second", "CPU each", "WAL each, bytes", "cursors, MB", "report.account, MB"))
 	for n := range steps {
 		written := inBulk(b, step, func() {
-			each(b, step, func(i int) error {
-				if i < accounts && n == 0 {
-					return commit(b, f, addAccount(accountKey(i), i))
+			// Each account gets ten revisions in a row, so the front reads a group's state for one write in ten.
+			each(b, accounts, func(i int) (err error) {
+				account := i * 7919 % accounts // a prime, so that each comes once, and in no order
+				for rev := n * 10; rev < (n+1)*10 && err == nil; rev++ {
+					if rev == 0 {
+						err = commit(b, f, addAccount(accountKey(account), account))
+					} else {
+						err = deposit(b, f, account)
+					}
 				}
-				// A worker keeps to the accounts that it has opened itself.
-				account := rand.New(rand.NewPCG(uint64(n), uint64(i))).IntN(accounts/workers)*workers + i%workers
-				return deposit(b, f, account)
+				return err
 			})
 		})
 		logStart := db.Rows(`SELECT pg_current_wal_lsn()`)
@@ -60,4 +77,35 @@ func directorySize(tb testing.TB, dir string) (size int64) {
 		return nil
 	}))
 	return size
+}
+
+// bytesInDatastore sizes the entities that revisions leave by Google's published rule, since the emulator has no figure of its own.
+func bytesInDatastore(b *testing.B) {
+	const account, revisions, perKey, perEntity = 12_345, 100, 16, 32
+	project := emulator{address: testenv.OwnEmulator(b)}.newProject(b)
+	f := openFront(b, "datastore://"+project, "")
+	testenv.Check(b, commit(b, f, addAccount(accountKey(account), account)))
+	for range revisions - 1 {
+		testenv.Check(b, deposit(b, f, account))
+	}
+	client, err := datastore.NewClient(b.Context(), project)
+	testenv.Check(b, err)
+	defer client.Close()
+	size := 0
+	for _, kind := range []string{"DaifukuCommit", "DaifukuRevision", "DaifukuRecord", "DaifukuHead"} {
+		var entities []datastore.PropertyList
+		keys, err := client.GetAll(b.Context(), datastore.NewQuery(kind), &entities)
+		testenv.Check(b, err)
+		for i, key := range keys {
+			for size += perKey + perEntity; key != nil; key = key.Parent {
+				size += len(key.Kind) + 1 + len(key.Name) + 1
+			}
+			for _, property := range entities[i] {
+				blob, _ := property.Value.([]byte)
+				size += len(property.Name) + 1 + len(blob)
+			}
+		}
+	}
+	b.ReportMetric(float64(len(addAccount("", account).Doc)), "document-bytes")
+	b.ReportMetric(float64(size)/revisions, "bytes/revision")
 }

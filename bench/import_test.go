@@ -41,7 +41,7 @@ func BenchmarkImport(b *testing.B) {
 
 func importOnce(b *testing.B, rows, perGroup int) {
 	b.StopTimer()
-	db, salesFile := testenv.OwnPostgres(b), filepath.Join(b.TempDir(), "sales.csv")
+	db, salesFile := newPostgres(b), filepath.Join(b.TempDir(), "sales.csv")
 	writeSales(b, salesFile, rows, perGroup)
 	server := startServer(b, "--store", b.TempDir(), "--warehouse", db.URL, "--schema", schemaFile(b, salesSchema))
 

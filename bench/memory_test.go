@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -45,7 +44,7 @@ func (l serverLoad) run(tb testing.TB) string {
 		openAccounts(tb, openFront(tb, dir, ""), l.groups)
 		return true
 	})
-	server := startServer(tb, "--store", dir, "--warehouse", testenv.OwnPostgres(tb).URL, "--schema", schemaFile(tb, accountSchema))
+	server := startServer(tb, "--store", dir, "--warehouse", newPostgres(tb).URL, "--schema", schemaFile(tb, accountSchema))
 	large := fmt.Appendf(nil, `{"balance":0,"note":%q}`, strings.Repeat("x", l.noteBytes))
 	var refused atomic.Int64
 	got := drive(tb, l.clients, l.length, func(_ int, random *rand.Rand) (err error) {
@@ -68,6 +67,6 @@ func (l serverLoad) run(tb testing.TB) string {
 	if l.noteBytes > 0 {
 		document = fmt.Sprint(l.noteBytes/1000, " KB")
 	}
-	return row(figure(float64(l.groups)), figure(float64(l.clients)), document,
+	return row(figure(float64(l.groups)), fmt.Sprint(l.clients), document,
 		figure(got.rate()*(1-share)), fmt.Sprintf("%.0f%%", 100*share), figure(peakMB(server.process.Pid())))
 }

@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
@@ -20,12 +21,22 @@ func againstPostgres(tb testing.TB, s scale) (outcomes []outcome) {
 		target   float64
 	}{{"spread out", min(manyAccounts, s.records/10), 3}, {"one hot row", 1, 10}} {
 		ours, replicating := embeddedUpdates(s, shape.name, shape.accounts, false), embeddedUpdates(s, shape.name, shape.accounts, true)
-		direct := fastest(tb, directUpdates(s, shape.name, shape.accounts, 4), directUpdates(s, shape.name, shape.accounts, 16),
-			directUpdates(s, shape.name, shape.accounts, busyClients))
-		alternate(tb, s.rounds, ours, direct, replicating)
+		var pools []*side
+		for _, size := range []int{1, 4, 16, busyClients} {
+			pools = append(pools, directUpdates(s, shape.name, shape.accounts, size))
+		}
+		direct := fastest(tb, pools...)
+		sides := []*side{ours, direct, replicating}
+		if shape.accounts > 1 {
+			sides = append(sides, barePebble(s, shape.accounts))
+		}
+		alternate(tb, s.rounds, slices.Clone(sides)...)
 		outcomes = append(outcomes,
 			outcome{"Embedded, " + shape.name + ": against PostgreSQL with a history trigger", ours, direct, target{rateAtLeast: shape.target}},
 			outcome{"The same, with the replicator and its warehouse on the same cores", replicating, direct, target{}})
+		for _, limit := range sides[3:] {
+			outcomes = append(outcomes, outcome{"The limit: Pebble alone, writing the same entities", limit, direct, target{}})
+		}
 	}
 	return outcomes
 }
@@ -69,8 +80,8 @@ CREATE TRIGGER keep_history AFTER UPDATE ON account FOR EACH ROW EXECUTE FUNCTIO
 
 // directUpdates is one prepared statement an update, in one round trip, from a pool that the clients share.
 func directUpdates(s scale, shape string, accounts, pool int) *side {
-	return &side{name: fmt.Sprintf("PostgreSQL, %s, best pool of 4, 16 and 64: %d", shape, pool), trial: func(tb testing.TB) sample {
-		db := testenv.OwnPostgres(tb)
+	return &side{name: fmt.Sprintf("PostgreSQL, %s, best pool of 1 to 64: %d", shape, pool), trial: func(tb testing.TB) sample {
+		db := newPostgres(tb)
 		db.SetMaxOpenConns(pool)
 		db.SetMaxIdleConns(pool)
 		db.Want("on|on", `SELECT current_setting('fsync'), current_setting('synchronous_commit')`)

@@ -13,17 +13,23 @@ import (
 )
 
 const (
-	book     ledger.Collection = "Book/1/Account"
-	pageSize                   = 20
+	book          ledger.Collection = "Book/1/Account"
+	pageSize, few                   = 20, 1000
 )
 
-// A read checks its answer. Each is of a place chosen evenly from the whole collection, where it has a choice.
-var reads = []struct {
+type read struct {
 	name string
 	do   func(tb testing.TB, db ledgerAPI, size int, random *rand.Rand) error
-}{
-	{"Get", func(tb testing.TB, db ledgerAPI, size int, random *rand.Rand) error {
+}
+
+// Keys and pages are chosen evenly from the whole collection.
+var reads = []read{
+	{"Get, of any key", func(tb testing.TB, db ledgerAPI, size int, random *rand.Rand) error {
 		_, err := db.Get(tb.Context(), book.Key(strconv.Itoa(random.IntN(size))), ledger.GetOptions{})
+		return err
+	}},
+	{"Get, of the same 1,000 keys", func(tb testing.TB, db ledgerAPI, size int, random *rand.Rand) error {
+		_, err := db.Get(tb.Context(), book.Key(strconv.Itoa(random.IntN(few)*(size/few))), ledger.GetOptions{})
 		return err
 	}},
 	{"Latest, with the count", func(tb testing.TB, db ledgerAPI, size int, _ *rand.Rand) error {
@@ -44,16 +50,16 @@ func checkPage(tb testing.TB, db ledgerAPI, options ledger.ListOptions, size int
 }
 
 func readsAtSize(tb testing.TB, s scale) (outcomes []outcome) {
-	const few = 1000
 	small, large := fillBook(tb, few), fillBook(tb, s.records)
 	for _, way := range []struct {
-		name string
-		open func(tb testing.TB, dir string) ledgerAPI
+		name  string
+		reads []read
+		open  func(tb testing.TB, dir string) ledgerAPI
 	}{
-		{"Go API", func(tb testing.TB, dir string) ledgerAPI { return openFront(tb, dir, "") }},
-		{"HTTP", func(tb testing.TB, dir string) ledgerAPI { return startServer(tb, "--store", dir) }},
+		{"Go API", reads, func(tb testing.TB, dir string) ledgerAPI { return openFront(tb, dir, "") }},
+		{"HTTP", reads[:1], func(tb testing.TB, dir string) ledgerAPI { return startServer(tb, "--store", dir) }},
 	} {
-		for _, read := range reads {
+		for _, read := range way.reads {
 			at := func(dir string, size int) *side {
 				name := fmt.Sprintf("%s, %s, %s records", read.name, way.name, figure(float64(size)))
 				return &side{name: name, trial: func(tb testing.TB) sample {

@@ -57,7 +57,7 @@ func (o outcome) unit() string {
 	case o.target.timeAtMost > 0:
 		return "× the time"
 	}
-	return "× the rate"
+	return "×"
 }
 
 func (o outcome) verdict() string {

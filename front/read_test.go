@@ -95,6 +95,29 @@ func TestCachedReads(t *testing.T) {
 	})
 }
 
+func TestEmbeddedStoreCachesOnlyWhatIsAskedForAndKeepsItFresh(t *testing.T) {
+	t.Parallel()
+	f, err := Open(t.Context(), t.TempDir(), Options{})
+	testenv.Check(t, err)
+	defer f.Close()
+	s, stale := server{Front: f, tb: t}, ledger.GetOptions{MaxAge: time.Hour}
+	wantCached := func(want string) {
+		t.Helper()
+		if record, _ := f.cache.Get(f.meta.last().scope, "A/1", time.Time{}); string(record.Doc) != want {
+			t.Errorf("the cache holds %q, want %q", record.Doc, want)
+		}
+	}
+	s.must(ops(add("A/1", `{"n":0}`)))
+	s.wantRecord("A/1", strong, `0 {"n":0}`)
+	wantCached("")
+	s.wantRecord("A/1", stale, `0 {"n":0}`)
+	wantCached(`{"n":0}`)
+	s.must(ops(bump("A/1", "1"), bump("A/1", "1")))
+	wantCached(`{"n":2}`)
+	s.must(ops(remove("A/1")))
+	s.wantRecord("A/1", stale, "deleted")
+}
+
 func TestServersShareMemcachedAndOutliveIt(t *testing.T) {
 	t.Parallel()
 	address, stop := testenv.Memcached(t)

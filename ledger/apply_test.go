@@ -51,6 +51,8 @@ func TestRules(t *testing.T) {
 		},
 		"increment is exact":               {add(`{"n":0.1}`) + `{"op":"increment","field":"n","by":"0.20"}`, `1 {"n":0.30}`},
 		"increment passes int64":           {add(`{"n":9223372036854775807}`) + `{"op":"increment","field":"n","by":1}`, `1 {"n":9223372036854775808}`},
+		"two large integers":               {add(`{"n":4611686018427387904}`) + `{"op":"increment","field":"n","by":4611686018427387904}`, `1 {"n":9223372036854775808}`},
+		"text that looks like the field":   {add(`{"a":"\\\",\"n\":5}\\","b":[{"n":1}],"n":2}`) + `{"op":"increment","field":"n","by":1}`, `1 {"a":"\\\",\"n\":5}\\","b":[{"n":1}],"n":3}`},
 		"increment to zero has no sign":    {add(`{"n":-0.5}`) + `{"op":"increment","field":"n","by":5e-1}`, `1 {"n":0.0}`},
 		"a missing field counts as 0":      {add(`{}`) + `{"op":"increment","field":"n","by":-2,"min":-2,"max":-2}`, `1 {"n":-2}`},
 		"dots reach a nested field":        {add(`{"a":{"n":1}}`) + `{"op":"increment","field":"a.n","by":1}`, `1 {"a":{"n":2}}`},

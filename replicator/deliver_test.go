@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -124,6 +125,33 @@ func TestBacklogOfManyPagesAndBatches(t *testing.T) {
 	testenv.Check(t, r.Drain(t.Context()))
 	wantBacklog(t, r, 0)
 	db.Want("Entry|2100|0\nPart|9|900000", `SELECT kind, count(*), coalesce(min(length(doc->>'s')), 0) FROM daifuku.records GROUP BY 1 ORDER BY 1`)
+}
+
+func TestGroupsThatRunOverAPageAreReadOnce(t *testing.T) {
+	t.Parallel()
+	f, db := openFront(t, t.TempDir()), testenv.Postgres(t)
+	// A lone writer leaves a marker for each commit. One group fills more than a page, and pages end within others.
+	results := make([][]ledger.Result, 30)
+	var clients sync.WaitGroup
+	for g := range results {
+		clients.Go(func() {
+			for len(results[g]) < 70 || g == 0 && len(results[g]) < 2*markersPerPage {
+				results[g] = append(results[g], write(t, f, groupNo(g)))
+			}
+		})
+	}
+	clients.Wait()
+	r, hooks := join(t, f, db.URL)
+	var read atomic.Int64
+	hooks.afterRead = func(commits []*ledger.Commit) { read.Add(int64(len(commits))) }
+	_, err := r.sweep(t.Context())
+	testenv.Check(t, err)
+	acknowledged := slices.Concat(results...)
+	wantBacklog(t, r, 0)
+	wantExactly(t, db, acknowledged)
+	if int(read.Load()) != len(acknowledged) {
+		t.Errorf("%d commits were read, to ship %d", read.Load(), len(acknowledged))
+	}
 }
 
 func TestAwaitSeesAnotherProcessShip(t *testing.T) {

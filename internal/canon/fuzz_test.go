@@ -14,6 +14,7 @@ func FuzzCanonicalFormIsStableAndMeansTheSame(f *testing.F) {
 	for _, seed := range []string{
 		`{ "b" : [ 1 , {"z":null,"y":true} ] , "a" : {} }`, `[1.50e1,1e-2,-0.0,0e5,9007199254740993]`,
 		`{"\u00e9\ud83d\ude00":"\/\b\u001f\u2028"}`, `{"a":1,"\u0061":2}`, `"\ud800"`, `1e9999`, `[1,]`,
+		`{"a\":":"\\","b":["],",{"c":"}"},[]],"d":""}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -31,6 +32,11 @@ func FuzzCanonicalFormIsStableAndMeansTheSame(f *testing.F) {
 		}
 		if IsObject(canonical) && !bytes.Equal(Members(canonical).Bytes(), canonical) {
 			t.Errorf("%q was taken apart, and put together as %q", canonical, Members(canonical).Bytes())
+		}
+		if IsArray(canonical) || IsObject(canonical) {
+			if i := slices.IndexFunc(Items(canonical), func(item []byte) bool { return !json.Valid(item) }); i >= 0 {
+				t.Errorf("%q has the item %q", canonical, Items(canonical)[i])
+			}
 		}
 	})
 }

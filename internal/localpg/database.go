@@ -24,3 +24,15 @@ func (c *Cluster) Database(ctx context.Context, name, options string) (string, e
 		return nil
 	})
 }
+
+// Exec runs statements as the superuser, each in a transaction of its own.
+func (c *Cluster) Exec(ctx context.Context, statements ...string) error {
+	return c.asSuperuser(func(db *sql.DB) error {
+		for _, statement := range statements {
+			if _, err := db.ExecContext(ctx, statement); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

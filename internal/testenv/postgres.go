@@ -40,17 +40,6 @@ func Postgres(tb testing.TB, options ...string) *Database {
 	return Connect(tb, url)
 }
 
-// OwnPostgres creates a database in a cluster that ends with the test.
-func OwnPostgres(tb testing.TB) *Database {
-	tb.Helper()
-	cluster, err := localpg.Start(tb.Context(), tb.TempDir())
-	Check(tb, err)
-	tb.Cleanup(cluster.Stop)
-	url, err := cluster.Database(tb.Context(), "test", "")
-	Check(tb, err)
-	return Connect(tb, url)
-}
-
 // Connect opens a database that the test has started by other means.
 func Connect(tb testing.TB, url string) *Database {
 	tb.Helper()

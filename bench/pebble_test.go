@@ -1,0 +1,66 @@
+//go:build linux
+
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/ledger"
+)
+
+// barePebble is the most that the embedded store could do: an update's five entities and the check of its insert,
+// with every client's in one fsync, and no rules, hashes or goroutines. Its options and sizes are the store's.
+func barePebble(s scale, accounts int) *side {
+	return &side{name: "Pebble alone, spread out", trial: func(tb testing.TB) sample {
+		options := &pebble.Options{FormatMajorVersion: pebble.FormatTableFormatV6, CacheSize: 40 << 20, MemTableSize: 8 << 20, Logger: quietPebble{pebble.DefaultLogger}}
+		options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+		db, err := pebble.Open(tb.TempDir(), options)
+		testenv.Check(tb, err)
+		defer db.Close()
+		heads, docs := make([]int, accounts), make([][]byte, accounts)
+		for n := range docs {
+			docs[n] = addAccount("", n).Doc
+		}
+		noise := rand.NewChaCha8([32]byte{})
+		var key, value []byte
+		got := drive(tb, 1, s.trial, func(_ int, random *rand.Rand) error {
+			batch := db.NewBatch()
+			stored, err := db.NewIter(&pebble.IterOptions{UseL6Filters: true})
+			if err != nil {
+				return err
+			}
+			put := func(hashBytes int, doc []byte, kind, group, name string) {
+				key = append(append(append(append(append(key[:0], kind...), 0), group...), 0), name...)
+				value = append(append(value[:0], make([]byte, hashBytes)...), doc...)
+				_, _ = noise.Read(value[:hashBytes]) // it cannot fail
+				err = errors.Join(err, batch.Set(key, value, nil))
+			}
+			for range busyClients {
+				n := random.IntN(accounts)
+				heads[n]++
+				group, no := string(accountKey(n)), fmt.Sprintf("%016x", heads[n])
+				if put(160, nil, "Commit", group, no); stored.SeekPrefixGE(key) {
+					return ledger.ErrExists
+				}
+				put(48, docs[n], "Revision", group, no)
+				put(32, docs[n], "Record", group, "/")
+				put(56, nil, "Outbox", "", group[len(group)-2:]+group+no)
+				put(44, nil, "Head", "", group)
+			}
+			return errors.Join(err, stored.Close(), batch.Commit(pebble.Sync), batch.Close())
+		})
+		got.done *= busyClients
+		return got
+	}}
+}
+
+type quietPebble struct{ pebble.Logger }
+
+func (quietPebble) Infof(string, ...any) {}
