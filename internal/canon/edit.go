@@ -36,9 +36,13 @@ func Quote(text string) []byte {
 // Items splits an array into its items, or an object into names and values in turn.
 func Items(value []byte) [][]byte {
 	items := make([][]byte, 0, 16)
+	value = bytes.TrimSpace(value)
 	for from := 1; from < len(value)-1; {
 		to := itemEnd(value, from)
-		items, from = append(items, value[from:to:to]), to+1
+		if item := bytes.TrimSpace(value[from:to]); len(item) > 0 {
+			items = append(items, slices.Clip(item))
+		}
+		from = to + 1
 	}
 	return items
 }
