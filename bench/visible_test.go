@@ -54,7 +54,7 @@ func halfLoad(s scale, name, schemaSource string) *side {
 // watchPositions asks, as a reader would, how far the warehouse has got. stop gives,
 // for every commit since, the time from its own timestamp to the first answer that covered it.
 func watchPositions(tb testing.TB, db *testenv.Database) (stop func() *histogram) {
-	query, err := db.Prepare(`SELECT position FROM daifuku.last_position`) //nolint:sqlclosecheck // stop closes it
+	query, err := db.Prepare(`SELECT position FROM daifuku.last_position`)
 	testenv.Check(tb, err)
 	var first int
 	testenv.Check(tb, query.QueryRow().Scan(&first))
