@@ -20,7 +20,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
-// account is the record of most work here, about 250 bytes as JSON. An update adds 1 to its balance.
+// account is the record of most work here, about 230 bytes as JSON. An update adds 1 to its balance.
 type account struct {
 	Balance int64  `json:"balance" datastore:",noindex"`
 	City    string `json:"city" datastore:",noindex"`

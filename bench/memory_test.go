@@ -63,7 +63,7 @@ func (l serverLoad) run(tb testing.TB) string {
 		return err
 	})
 	server.awaitShipped(tb)
-	document, share := "250 bytes", float64(refused.Load())/float64(got.done)
+	document, share := "230 bytes", float64(refused.Load())/float64(got.done)
 	if l.noteBytes > 0 {
 		document = fmt.Sprint(l.noteBytes/1000, " KB")
 	}
