@@ -27,9 +27,11 @@ type usage struct {
 }
 
 func startMeter(tb testing.TB) (stop func() usage) {
-	syscall.Sync() // so that no trial pays for writing the files of the one before
-	debug.FreeOSMemory()
-	testenv.Check(tb, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // resets the peak
+	if isBenchmark(tb) {
+		syscall.Sync() // so that no trial pays for writing the files of the one before
+		debug.FreeOSMemory()
+		testenv.Check(tb, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // resets the peak
+	}
 	before := familyCPU()
 	return func() usage {
 		u := usage{cpu: familyCPU() - before, peakMB: peakMB(os.Getpid())}

@@ -7,7 +7,7 @@ import (
 )
 
 // sharedDeadline gives the writes that begin at about the same time one context,
-// since a timer for each would cost more than applying its operations does.
+// which saves each of them three timers.
 type sharedDeadline struct {
 	parent  context.Context
 	timeout time.Duration

@@ -15,7 +15,7 @@ const (
 	maxLaneBytes = 16 << 20
 	// maxLaneMarkers bounds the markers that are queued, in flight, or shipped but not yet deleted.
 	maxLaneMarkers = 20_000
-	// batchInterval spaces batches out, since a small one costs PostgreSQL nearly as much as a hundred commits do.
+	// batchInterval spaces batches out, since each costs a dozen round trips and an fsync, however small.
 	batchInterval = 15 * time.Millisecond
 	// About what a commit and a change cost beside their text.
 	commitOverhead, changeOverhead = 384, 192
