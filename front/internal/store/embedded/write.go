@@ -104,8 +104,10 @@ func (s *Store) syncTogether(g *group, first *write) {
 	}
 	clear(g.writes)
 	g.writes = g.writes[:0]
-	if clear(g.staged); g.batch.Count() > maxKeptKeys {
+	if len(g.staged) > maxKeptKeys {
 		g.staged = map[store.Key]*store.Entity{}
+	} else {
+		clear(g.staged)
 	}
 }
 
