@@ -42,7 +42,7 @@ const accountSchema = `Account
 `
 
 // manyAccounts is what "spread out" means.
-const manyAccounts = 10_000
+func (s scale) manyAccounts() int { return min(10_000, s.records/10) }
 
 // newAccount is part random, so that it does not compress better than real data.
 func newAccount(n int) account {
@@ -127,9 +127,7 @@ func parseSchema(tb testing.TB, source string) *schema.Schema {
 	if source == "" {
 		return nil
 	}
-	s, err := schema.Parse("bench.daifuku", source)
-	testenv.Check(tb, err)
-	return s
+	return testenv.Schema(tb, source)
 }
 
 func openFront(tb testing.TB, location, schemaSource string) *front.Front {

@@ -11,7 +11,7 @@ import (
 
 // overHTTP sets the Go client and the binary against a front in process. The client gives every write an idempotency key.
 func overHTTP(tb testing.TB, s scale) (outcomes []outcome) {
-	accounts := min(manyAccounts, s.records/10)
+	accounts := s.manyAccounts()
 	for _, work := range []struct {
 		name     string
 		deposits int

@@ -5,7 +5,6 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
@@ -19,7 +18,7 @@ func againstPostgres(tb testing.TB, s scale) (outcomes []outcome) {
 		name     string
 		accounts int
 		target   float64
-	}{{"spread out", min(manyAccounts, s.records/10), 3}, {"one hot row", 1, 10}} {
+	}{{"spread out", s.manyAccounts(), 3}, {"one hot row", 1, 10}} {
 		ours, replicating := embeddedUpdates(s, shape.name, shape.accounts, false), embeddedUpdates(s, shape.name, shape.accounts, true)
 		var pools []*side
 		for _, size := range []int{1, 4, 16, busyClients} {
@@ -27,16 +26,15 @@ func againstPostgres(tb testing.TB, s scale) (outcomes []outcome) {
 		}
 		direct := fastest(tb, pools...)
 		sides := []*side{ours, direct, replicating}
-		if shape.accounts > 1 {
-			sides = append(sides, barePebble(s, shape.accounts))
-		}
-		alternate(tb, s.rounds, slices.Clone(sides)...)
 		outcomes = append(outcomes,
 			outcome{"Embedded, " + shape.name + ": against PostgreSQL with a history trigger", ours, direct, target{rateAtLeast: shape.target}},
 			outcome{"The same, with the replicator and its warehouse on the same cores", replicating, direct, target{}})
-		for _, limit := range sides[3:] {
+		if shape.accounts > 1 {
+			limit := barePebble(s, shape.accounts)
+			sides = append(sides, limit)
 			outcomes = append(outcomes, outcome{"The limit: Pebble alone, writing the same entities", limit, direct, target{}})
 		}
+		alternate(tb, s.rounds, sides...)
 	}
 	return outcomes
 }

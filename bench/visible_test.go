@@ -26,7 +26,7 @@ func visibleInSQL(tb testing.TB, s scale) []outcome {
 // halfLoad finds the top load, which is what 64 clients can commit while the replicator runs, and then offers half of it.
 func halfLoad(s scale, name, schemaSource string) *side {
 	return &side{name: "Daifuku, until visible in " + name, trial: func(tb testing.TB) sample {
-		f, accounts := openFront(tb, tb.TempDir(), schemaSource), min(manyAccounts, s.records/10)
+		f, accounts := openFront(tb, tb.TempDir(), schemaSource), s.manyAccounts()
 		r, db := join(tb, f, schemaSource)
 		inBackground(tb, r.Run)
 		caughtUp := func() bool {
