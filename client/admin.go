@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
+	"github.com/daifuku-ledger/daifuku/internal/text/age"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -47,31 +49,75 @@ func (c *Client) ApplySchema(ctx context.Context, source string, origin ledger.O
 func (c *Client) Verify(ctx context.Context, options ledger.VerifyOptions) (result ledger.Verification, _ error) {
 	query := url.Values{}
 	setNonZero(query, "repair", options.Repair)
-	call, err := c.newRequest(ctx, request{method: http.MethodPost, path: "/v1/verify", query: query})
-	if err != nil {
-		return result, err
-	}
-	response, err := c.patient().options.HTTPClient.Do(call)
-	if err != nil {
-		return result, c.noAnswer(errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return result, readResponse(response, nil).err
-	}
-	for events := jsontext.NewDecoder(response.Body); ; {
-		var event httpwire.VerifyEvent
-		switch err := json.UnmarshalDecode(events, &event); {
-		case err != nil:
-			return result, fmt.Errorf("the report from %s was cut short: %w", c.base.Redacted(), err)
-		case event.Result != nil && event.Error != "":
-			return *event.Result, errors.New(event.Error)
+	err := follow(ctx, c, request{method: http.MethodPost, path: "/v1/verify", query: query}, func(event httpwire.VerifyEvent) (last bool, _ error) {
+		switch {
 		case event.Result != nil:
-			return *event.Result, nil
+			if result = *event.Result; event.Error != "" {
+				return true, errors.New(event.Error)
+			}
 		case event.Fault != nil && options.Found != nil:
 			options.Found(*event.Fault)
 		case event.Progress != nil && options.Progress != nil:
 			options.Progress(*event.Progress)
+		}
+		return event.Result != nil, nil
+	})
+	return result, err
+}
+
+// Trim has the server remove old history from its front, which needs an admin token. It returns once that is done, and is not retried.
+// Unless it is forced, it returns [ledger.ErrGuardFailed] for a time that no backup covers. After an error, calling it again carries on.
+func (c *Client) Trim(ctx context.Context, options ledger.TrimOptions) (result ledger.Trimmed, _ error) {
+	body, err := json.Marshal(httpwire.Trim{Before: options.Before, KeepKeys: age.Age(options.KeepKeys), Force: options.Force, DryRun: options.DryRun})
+	if err != nil {
+		return result, ledger.ErrInvalid.Errorf("%v", err)
+	}
+	header := originHeader(ledger.Origin{Actor: options.Actor})
+	header.Set("Accept", httpwire.JSONLines)
+	err = follow(ctx, c, request{method: http.MethodPost, path: "/v1/trim", header: header, body: body}, func(event httpwire.TrimEvent) (last bool, _ error) {
+		switch {
+		case event.Result != nil:
+			if result = *event.Result; event.Error != nil {
+				return true, event.Error
+			}
+		case event.Progress != nil && options.Progress != nil:
+			options.Progress(*event.Progress)
+		}
+		return event.Result != nil, nil
+	})
+	return result, err
+}
+
+// RecordBackup notes that the warehouse has a backup, which began at a time. It needs an admin token. A trim may then remove what had been shipped by then.
+func (c *Client) RecordBackup(ctx context.Context, began time.Time, actor string) error {
+	body, err := json.Marshal(httpwire.Backup{At: began})
+	if err != nil {
+		return ledger.ErrInvalid.Errorf("%v", err)
+	}
+	_, _, err = do[httpwire.Backup](ctx, c, request{method: http.MethodPost, path: "/v1/backups", header: originHeader(ledger.Origin{Actor: actor}), body: body})
+	return err
+}
+
+// follow sends a request once, and reads the events of its reply until the last.
+func follow[Event any](ctx context.Context, c *Client, r request, take func(Event) (last bool, _ error)) error {
+	call, err := c.newRequest(ctx, r)
+	if err != nil {
+		return err
+	}
+	response, err := c.patient().options.HTTPClient.Do(call)
+	if err != nil {
+		return c.noAnswer(errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return readResponse(response, nil).err
+	}
+	for events := jsontext.NewDecoder(response.Body); ; {
+		var event Event
+		if err := json.UnmarshalDecode(events, &event); err != nil {
+			return fmt.Errorf("the report from %s was cut short: %w", c.base.Redacted(), err)
+		} else if last, err := take(event); last {
+			return err
 		}
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
+	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/core/search"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -88,7 +89,7 @@ func (c *Client) CommitAndFollow(ctx context.Context, tx ledger.Transaction) (le
 }
 
 func (c *Client) commit(ctx context.Context, tx ledger.Transaction, query url.Values) (ledger.Result, int, error) {
-	key := cmp.Or(tx.IdempotencyKey, rand.Text())
+	key := cmp.Or(tx.IdempotencyKey, commitfield.MadeUpPrefix+rand.Text())
 	if strings.ContainsFunc(key, unicode.IsControl) || strings.TrimSpace(key) != key {
 		return ledger.Result{}, 0, ledger.ErrInvalid.Errorf("an idempotency key cannot carry control characters or outer spaces over HTTP")
 	}
@@ -164,8 +165,12 @@ func (c *Client) Tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) 
 
 // Changes returns a page of a group's commits, with their documents. Package offline keeps a copy by it.
 func (c *Client) Changes(ctx context.Context, group ledger.Key, options ledger.ChangesOptions) (ledger.ChangesPage, error) {
-	query := pageQuery(options.Limit, "")
+	query := pageQuery(options.Limit, options.After)
 	setNonZero(query, "since", options.Since)
+	setNonZero(query, "state", options.State)
+	if !options.At.IsZero() {
+		query.Set("at", options.At.UTC().Format(time.RFC3339Nano))
+	}
 	return get[ledger.ChangesPage](ctx, c, group.ValidateGroup(), "/v1/changes/", group, query)
 }
 

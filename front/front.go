@@ -29,6 +29,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/front/internal/store/cloud"
 	"github.com/daifuku-ledger/daifuku/front/internal/store/embedded"
+	"github.com/daifuku-ledger/daifuku/front/internal/trim"
 	"github.com/daifuku-ledger/daifuku/front/internal/versions"
 	"github.com/daifuku-ledger/daifuku/front/internal/write"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -78,6 +79,7 @@ type port struct {
 	*erase.Eraser
 	*outbox.Outbox
 	*inspect.Inspector
+	*trim.Trimmer
 }
 
 // Open opens the ledger at location, and creates it if there is none. The location
@@ -172,7 +174,7 @@ func assemble(srv *server.Server, s store.Store, keepsUp bool) *Front {
 		upkeep.Go(func() { steward.Upkeep(upkeeping) })
 	}
 	return &Front{
-		port: port{srv, reader, keeper, writer, steward, &erase.Eraser{Writer: writer}, box, &inspect.Inspector{Server: srv}},
+		port: port{srv, reader, keeper, writer, steward, &erase.Eraser{Writer: writer}, box, &inspect.Inspector{Reader: reader}, &trim.Trimmer{Keeper: keeper}},
 		close: sync.OnceValue(func() error {
 			endUpkeep()
 			grace := time.AfterFunc(time.Second, endLife)

@@ -67,12 +67,12 @@ func TestPagesFillPastDeletedRecordsAndReadThemOnce(t *testing.T) {
 		want(oldest, "[302 303]", 24)
 		// The count is as it was, so only the commit tells of the revival.
 		writer.must(ops(reviveJob(150), remove(job(611))))
-		want(oldest, "[150 302]", 7)
+		want(oldest, "[150 302]", 8)
 		want(newest, "[310 309]", 24)
 
 		writer.removeJobs(150, 150)
 		writer.removeJobs(302, 310)
-		if seqs, next, reads := startServer(t, shared, Options{}).jobPage(oldest); seqs != nil || next != "" || reads != 2 {
+		if seqs, next, reads := startServer(t, shared, Options{}).jobPage(oldest); seqs != nil || next != "" || reads != 3 {
 			t.Errorf("an emptied collection gave %v and next %q in %d reads", seqs, next, reads)
 		}
 	})

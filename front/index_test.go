@@ -193,7 +193,7 @@ func TestIndexesCostAWriteNoRoundTripAndAPageItsOwnSize(t *testing.T) {
 			options.Limit = 10
 			s.spy.entitiesRead.Store(0)
 			page, err := s.Find(t.Context(), kind, options)
-			if read := s.spy.entitiesRead.Load(); err != nil || len(page.Records) != 10 || page.Records[0].Key.ID() != first || read > 2*11+1 {
+			if read := s.spy.entitiesRead.Load(); err != nil || len(page.Records) != 10 || page.Records[0].Key.ID() != first || read > 2*11+2 {
 				t.Errorf("%s read %d entities, and gave %v, %v", query, read, page.Records, err)
 			}
 		}

@@ -86,7 +86,7 @@ func inspectEveryDamage(t *testing.T, shared store.Store, stride int) {
 			testenv.Check(t, shared.Delete(t.Context(), []store.Key{twin.Key}))
 		}
 	}
-	if got := s.inspect(); got != "" || len(all) != 19 {
+	if got := s.inspect(); got != "" || len(all) != 13 {
 		t.Errorf("the mended group has %d entities, and %s", len(all), got)
 	}
 }
@@ -148,6 +148,12 @@ func TestExtendWritesTheSameEntitiesThroughALostReply(t *testing.T) {
 		s.spy.nextCommits(func(send func() error) error { return errors.Join(send(), store.ErrUnknown) })
 		testenv.Check(t, errors.Join(s.port.Extend(t.Context(), commits[:2]), s.port.Extend(t.Context(), commits)))
 		if got := entitiesOf(t, shared, "A/1"); !maps.EqualFunc(got, want, func(a, b store.Entity) bool {
+			if entity.IsRoot(a.Key) { // which anchor has the head follows from how the commits were batched
+				for _, e := range []*store.Entity{&a, &b} {
+					root, _ := entity.DecodeRevision(e)
+					*e = entity.EncodeRecord(root)
+				}
+			}
 			return bytes.Equal(a.Value, b.Value) && bytes.Equal(a.Doc, b.Doc)
 		}) {
 			t.Errorf("got %v, want %v", got, want)

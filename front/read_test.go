@@ -51,7 +51,7 @@ func TestReadsCostTheSameAtAnySize(t *testing.T) {
 			return reads
 		}
 		small, large := fmt.Sprint(cost("Book/small/Invoice", 100)), fmt.Sprint(cost("Book/large/Invoice", 100_000))
-		if want := "[1 4 42 42 42 3]"; small != want || large != want {
+		if want := "[1 4 24 24 23 4]"; small != want || large != want {
 			t.Errorf("entities read at 100 records: %s; at 100,000: %s; want %s", small, large, want)
 		}
 	})

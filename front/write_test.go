@@ -25,7 +25,7 @@ func TestCachedGroupWritesInOneRoundTrip(t *testing.T) {
 	eachStore(t, func(t *testing.T, shared store.Store) {
 		startServer(t, shared, Options{}).must(ops(add("A/1", `{"n":0}`)))
 		s := startServer(t, shared, Options{})
-		for i, want := range []int64{3, 1, 1} { // head, record, commit; then only the commit
+		for i, want := range []int64{2, 1, 1} { // the anchors and the commit; then only the commit
 			s.spy.calls.Store(0)
 			if s.must(keyed(fmt.Sprint(i), bump("A/1", "1"))); s.spy.calls.Load() != want {
 				t.Errorf("write %d took %d calls, want %d", i, s.spy.calls.Load(), want)

@@ -53,6 +53,21 @@ type ChangesOptions struct {
 	Since int64
 	// Limit defaults to [DefaultPageSize].
 	Limit int
+	// State asks for the group's records in place of its commits, so that a new copy need not read its history.
+	// They are as of the last commit or, if At is set, of one that is no later. After is the Next of the state's page before.
+	State bool
+	At    time.Time
+	After Cursor
+}
+
+// GroupState is a page of the last revision of each of a group's keys as of one commit, deleted ones too.
+type GroupState struct {
+	Commit      int64     `json:"commit"`
+	Hash        Hash      `json:"hash"`
+	CommittedAt time.Time `json:"committed_at,omitzero"`
+	Records     []Record  `json:"records"`
+	// Next is empty on the last page. The copy then goes on with the changes since Commit.
+	Next Cursor `json:"next"`
 }
 
 // ChangesPage is what a copy of a group has missed, oldest first.
@@ -65,6 +80,8 @@ type ChangesPage struct {
 	Commits   []GroupCommit `json:"commits"`
 	// Next is the Since of the next page, or nil if this one reaches the group's last commit.
 	Next *int64 `json:"next"`
+	// State is set if it was asked for. The page then has no commits.
+	State *GroupState `json:"state,omitzero"`
 }
 
 // GroupCommit is a commit with its documents, as a copy of its group needs it.

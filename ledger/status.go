@@ -47,6 +47,8 @@ const (
 	WarnTypedRows WarningKind = "typed_rows"
 	// WarnQueue means that follow-ups, changes asked in SQL or erasures fail.
 	WarnQueue WarningKind = "queue"
+	// WarnTrim means that the trims which a server was asked to run fail.
+	WarnTrim WarningKind = "trim"
 	// WarnLate means that a commit has joined daifuku.late_commits in the last day.
 	WarnLate WarningKind = "late_commits"
 	// WarnClock means that this server's clock is far from the store's or the warehouse's.
@@ -59,7 +61,7 @@ const (
 
 // WarningKinds lists them all.
 func WarningKinds() []WarningKind {
-	return []WarningKind{WarnStalled, WarnLocked, WarnNoReplicator, WarnBehind, WarnTypedRows, WarnQueue, WarnLate, WarnClock, WarnFuture, WarnNotUnique, WarnHeldBack}
+	return []WarningKind{WarnStalled, WarnLocked, WarnNoReplicator, WarnBehind, WarnTypedRows, WarnQueue, WarnLate, WarnClock, WarnFuture, WarnNotUnique, WarnHeldBack, WarnTrim}
 }
 
 // Warning is something that keeps rows from SQL, or makes its answers wrong.

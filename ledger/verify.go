@@ -26,6 +26,8 @@ const (
 	FaultBehind FaultKind = "front_behind"
 	// FaultFork is the first commit in which the front and the warehouse differ.
 	FaultFork FaultKind = "fork"
+	// FaultLost is commits that were trimmed from the front, and that the warehouse no longer holds.
+	FaultLost FaultKind = "lost"
 	// FaultUnerased is content that is still there, though the erasure that covers it is done.
 	FaultUnerased FaultKind = "unerased"
 	// FaultFuture is a group whose last commit is dated ahead of the warehouse's clock, as all its next ones must be.

@@ -51,27 +51,28 @@ func TestCostOnDatastore(t *testing.T) {
 		want cost
 		work func(group ledger.Key)
 	}{
-		{"add a root", cost{1, 4, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g, `{}`)) }},
-		{"sweep one commit", cost{7, 1, 1}, sweep},
+		{"add a root", cost{2, 4, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g, `{}`)) }},
+		{"sweep one commit", cost{5, 1, 1}, sweep},
 		{"sweep nothing", cost{1, 0, 0}, sweep},
-		{"add a child", cost{0, 6, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g+"/B/1", `{}`)) }},
-		{"change a record", cost{0, 5, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Patch, g, `{"n":1}`)) }},
-		{"change it with a key", cost{0, 6, 0}, func(g ledger.Key) { commit(t, f, "k1", op(ledger.Patch, g, `{"n":2}`)) }},
-		{"change two with a key", cost{0, 8, 0}, func(g ledger.Key) {
+		{"add a child", cost{0, 5, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Add, g+"/B/1", `{}`)) }},
+		{"change a root", cost{0, 3, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Patch, g, `{"n":1}`)) }},
+		{"change it with a key", cost{0, 4, 0}, func(g ledger.Key) { commit(t, f, "k1", op(ledger.Patch, g, `{"n":2}`)) }},
+		{"change two with a key", cost{0, 5, 0}, func(g ledger.Key) {
 			commit(t, f, "k2", op(ledger.Patch, g, `{"n":3}`), op(ledger.Patch, g+"/B/1", `{"n":3}`))
 		}},
+		{"change a child", cost{0, 4, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Patch, g+"/B/1", `{"n":4}`)) }},
 		{"delete a child", cost{0, 5, 0}, func(g ledger.Key) { commit(t, f, "", op(ledger.Delete, g+"/B/1", "")) }},
-		{"sweep five commits", cost{20, 1, 5}, sweep},
-		{"change a record that is not cached", cost{2, 5, 0}, func(g ledger.Key) {
+		{"sweep six commits", cost{11, 1, 6}, sweep},
+		{"change a record that is not cached", cost{2, 3, 0}, func(g ledger.Key) {
 			commit(t, other, "", op(ledger.Add, g+"cold", `{}`))
 			commit(t, f, "", op(ledger.Patch, g+"cold", `{"n":1}`))
 		}},
-		{"sweep two commits", cost{10, 1, 2}, sweep},
-		{"change two groups", cost{0, 10, 0}, func(g ledger.Key) {
+		{"sweep two commits", cost{6, 1, 2}, sweep},
+		{"change two groups", cost{0, 6, 0}, func(g ledger.Key) {
 			_, err := f.Commit(t.Context(), ledger.Transaction{AcrossGroups: true, Ops: []ledger.Op{op(ledger.Patch, g, `{}`), op(ledger.Patch, g+"cold", `{}`)}})
 			testenv.Check(t, err)
 		}},
-		{"change one and check another", cost{0, 6, 1}, func(g ledger.Key) {
+		{"change one and check another", cost{0, 5, 1}, func(g ledger.Key) {
 			_, err := f.Commit(t.Context(), ledger.Transaction{AcrossGroups: true, Ops: []ledger.Op{op(ledger.Patch, g, `{}`), op(ledger.Check, g+"cold", "")}})
 			testenv.Check(t, err)
 		}},
@@ -113,8 +114,8 @@ func TestCostOfIndexesOnDatastore(t *testing.T) {
 		want cost
 		work func()
 	}{
-		"change a sorted value": {cost{0, 6, 1}, func() { commit(t, f, "", op(ledger.Patch, "User/1", fmt.Sprintf(`{"n":%d}`, n))) }},
-		"change a unique value": {cost{0, 7, 2}, func() { commit(t, f, "", user("2", fmt.Sprint("new", n))) }},
+		"change a sorted value": {cost{0, 4, 1}, func() { commit(t, f, "", op(ledger.Patch, "User/1", fmt.Sprintf(`{"n":%d}`, n))) }},
+		"change a unique value": {cost{0, 5, 2}, func() { commit(t, f, "", user("2", fmt.Sprint("new", n))) }},
 		"find a page": {cost{43, 0, 0}, func() {
 			_, err := f.Find(t.Context(), "User", ledger.FindOptions{Sort: []string{"n"}, Limit: 20})
 			testenv.Check(t, err)

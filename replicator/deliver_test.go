@@ -97,9 +97,10 @@ func TestReplicatorDiesBetweenShippingAndDeletingMarkers(t *testing.T) {
 		t.Fatal("it outlived its context")
 	}
 	next, _ := join(t, f, db.URL)
-	wantBacklog(t, next, 2)
-	testenv.Check(t, next.Drain(t.Context()))
-	wantBacklog(t, next, 0)
+	left := markersIn(t, f)
+	if testenv.Check(t, next.Drain(t.Context())); left != 2 || markersIn(t, f) != 0 {
+		t.Errorf("it left %d markers, and the next left %d", left, markersIn(t, f))
+	}
 	wantExactly(t, db, acknowledged)
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/ship"
@@ -20,7 +21,7 @@ func TestWritesGoOnWhileTheWarehouseIsDown(t *testing.T) {
 		r, _ := join(t, f, network.URL)
 		run(t, r)
 		acknowledged := load(t, f)
-		awaitNoBacklog(t, r)
+		testenv.Eventually(t, "the outbox is empty", func() bool { return markersIn(t, f) == 0 })
 
 		network.Set(testenv.Down)
 		acknowledged = append(acknowledged, load(t, f)...)
@@ -141,7 +142,7 @@ func TestSweepPagesPastAQuarantinedGroup(t *testing.T) {
 	for n := range 20 {
 		write(t, f, groupNo(n))
 	}
-	markers, err := r.shipper.Front.Markers(t.Context(), "", 1)
+	markers, err := r.shipper.Front.MarkersIn(t.Context(), exchange.MarkerRange{}, 1)
 	testenv.Check(t, err)
 	first := markers[0].Group
 	testenv.Check(t, r.shipper.Warehouse.Quarantine(t.Context(), ledger.Quarantine{Group: first, Commit: 1, Problem: "held"}))

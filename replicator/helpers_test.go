@@ -56,11 +56,11 @@ func (h *hooked) Commits(ctx context.Context, refs []exchange.CommitRef, maxByte
 	return commits, err
 }
 
-func (h *hooked) Markers(ctx context.Context, after string, limit int) ([]exchange.Marker, error) {
+func (h *hooked) MarkersIn(ctx context.Context, in exchange.MarkerRange, limit int) ([]exchange.Marker, error) {
 	if h.noMarkers {
 		return nil, nil
 	}
-	return h.Front.Markers(ctx, after, limit)
+	return h.Front.MarkersIn(ctx, in, limit)
 }
 
 func join(t *testing.T, f *front.Front, url string) (*Replicator, *hooked) {
@@ -111,6 +111,14 @@ func wantBacklog(t *testing.T, r *Replicator, want int64) {
 func awaitNoBacklog(t *testing.T, r *Replicator) {
 	t.Helper()
 	testenv.Eventually(t, "all is shipped", func() bool { return status(t, r).Backlog == 0 })
+}
+
+// markersIn counts those in the outbox, shipped or not.
+func markersIn(t *testing.T, f *front.Front) int {
+	t.Helper()
+	markers, err := f.Port().Markers(t.Context(), "", 10_000)
+	testenv.Check(t, err)
+	return len(markers)
 }
 
 // wantExactly compares the warehouse's commits, by hash, with those that were acknowledged.

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -24,6 +25,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/replicator/internal/link"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/restore"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/ship"
+	"github.com/daifuku-ledger/daifuku/replicator/internal/trim"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/verify"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/work"
 	"github.com/daifuku-ledger/daifuku/schema"
@@ -41,6 +43,10 @@ type Options struct {
 	Schema *schema.Schema
 	// NoMigrate waits for the warehouse's schema to be brought up to date, instead of doing it.
 	NoMigrate bool
+	// KeepHistory, if set, has commits trimmed from the front once they are older, as far as [Replicator.Trim] would without Force.
+	KeepHistory time.Duration
+	// KeepKeys, if set, has idempotency keys expire once they are older.
+	KeepKeys time.Duration
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -53,6 +59,7 @@ type Replicator struct {
 	workers  *work.Workers
 	verifier *verify.Verifier
 	restorer *restore.Side
+	trimmer  *trim.Trimmer
 
 	front     frontFacts
 	questions questions
@@ -66,13 +73,14 @@ type Replicator struct {
 type frontFacts interface {
 	Identity(ctx context.Context) (exchange.Identity, error)
 	Receipt(ctx context.Context) (exchange.Receipt, error)
-	Backlog(ctx context.Context) (ledger.Status, error)
+	BacklogOf(ctx context.Context, unshipped func([]exchange.Marker) []exchange.Marker) (ledger.Status, error)
 	FindOr(ctx context.Context, kind string, options ledger.FindOptions, within []string, elsewhere search.Finder) (ledger.RecordPage, error)
 	HeldSchema(ctx context.Context) (*schema.Schema, error)
 	LastSeq(ctx context.Context, collection ledger.Collection) (int64, error)
 }
 
-// New starts nothing, and touches neither store. From now on the warehouse answers those of f's searches that no index serves.
+// New starts nothing, and touches neither store. From now on the warehouse answers those of f's searches
+// that no index serves, and its reads of what has been trimmed.
 func New(f *front.Front, w *warehouse.Warehouse, options Options) *Replicator {
 	store, sql := f.Port(), w.Port()
 	l := link.New(store, w, options.NoMigrate, cmp.Or(options.Logger, slog.Default()))
@@ -82,7 +90,9 @@ func New(f *front.Front, w *warehouse.Warehouse, options Options) *Replicator {
 		link: l, shipper: shipper, workers: workers, front: store, questions: sql, health: sql, schema: options.Schema,
 		verifier: &verify.Verifier{Link: l, Front: store, Warehouse: sql, Tables: sql, Comparer: comparer, Shipper: shipper, Workers: workers},
 		restorer: &restore.Side{Link: l, Front: store, Contents: store, Warehouse: sql, Comparer: comparer, Shipper: shipper},
+		trimmer:  &trim.Trimmer{Link: l, Front: store, Warehouse: sql, Comparer: comparer, KeepHistory: options.KeepHistory, KeepKeys: options.KeepKeys},
 	}
+	store.UseArchive(sql)
 	store.FindElsewhere(r.Find)
 	return r
 }
@@ -105,7 +115,7 @@ func (r *Replicator) Prepare(ctx context.Context) error {
 // Run replicates until ctx ends. It outlasts any outage of either side, and logs it.
 func (r *Replicator) Run(ctx context.Context) {
 	var parts sync.WaitGroup
-	for _, run := range []func(context.Context){r.shipper.Run, r.workers.Run, r.runSchema, r.link.PublishTroubles} {
+	for _, run := range []func(context.Context){r.shipper.Run, r.workers.Run, r.runSchema, r.trimmer.Keep, r.link.PublishTroubles} {
 		parts.Go(func() { run(ctx) })
 	}
 	r.link.Attend(ctx, true)
@@ -113,8 +123,13 @@ func (r *Replicator) Run(ctx context.Context) {
 }
 
 // Announce tells the warehouse each second, until ctx ends, that this front is in use, so that a restore does not
-// retire it by mistake. It also checks this process's clock against the warehouse's. Run does both by itself.
-func (r *Replicator) Announce(ctx context.Context) { r.link.Attend(ctx, false) }
+// retire it by mistake. It also checks this process's clock against the warehouse's, and trims by Options. Run does all that by itself.
+func (r *Replicator) Announce(ctx context.Context) {
+	var trimming sync.WaitGroup
+	defer trimming.Wait()
+	trimming.Go(func() { r.trimmer.Keep(ctx) })
+	r.link.Attend(ctx, false)
+}
 
 // Drain ships all that was committed before the call, and returns. It returns
 // [ErrQuarantined] if that leaves a group behind. Do not call it while Run runs.
@@ -136,6 +151,18 @@ func (r *Replicator) Await(ctx context.Context, result ledger.Result) error {
 // nothing about the data; faults go to options.Found, and are counted in the result.
 func (r *Replicator) Verify(ctx context.Context, options ledger.VerifyOptions) (ledger.Verification, error) {
 	return r.verifier.Verify(ctx, options)
+}
+
+// Trim removes from the front the commits that are older than a time, with the revisions that they replaced, as far as the warehouse
+// provably holds them. Writes go on meanwhile. Unless it is forced, it returns [ledger.ErrGuardFailed] for a time after the last
+// backup that has been recorded or, if there is none, within [ledger.TrimMargin]. After a stop or an error, calling it again carries on.
+func (r *Replicator) Trim(ctx context.Context, options ledger.TrimOptions) (ledger.Trimmed, error) {
+	return r.trimmer.Trim(ctx, options)
+}
+
+// RecordBackup notes that the warehouse has a backup, which began at a time. A trim may then remove what had been shipped by then.
+func (r *Replicator) RecordBackup(ctx context.Context, began time.Time, actor string) error {
+	return r.trimmer.RecordBackup(ctx, began, actor)
 }
 
 // Metrics returns what this process has shipped, and how often it has failed to, to register with Prometheus.

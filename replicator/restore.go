@@ -3,6 +3,7 @@ package replicator
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -11,6 +12,9 @@ import (
 
 // ErrForked means that a front holds commits that the warehouse cannot take, and that [RestoreOptions.SetAside] is empty.
 var ErrForked = restore.ErrForked
+
+// ErrLost means that the warehouse lacks commits which have been trimmed from the front, and that [RestoreOptions.AcceptLoss] is not set.
+var ErrLost = restore.ErrLost
 
 // ErrFrontAlive means that a restore would retire a front that is in use, and that [RestoreOptions.Force] is not set.
 var ErrFrontAlive = restore.ErrFrontAlive
@@ -26,6 +30,12 @@ type RestoreOptions struct {
 	Force bool
 	// Rehearse builds and verifies a front that can only be read, in an empty store, and changes nothing in the warehouse.
 	Rehearse bool
+	// KeepHistory, if set, rebuilds only the latest revisions and the commits that are younger, as if the front had been trimmed.
+	// KeepKeys then also leaves out the idempotency keys that are older than both.
+	KeepHistory, KeepKeys time.Duration
+	// AcceptLoss goes on though trimmed commits are lost. Each group that cannot be shipped then keeps
+	// the front's records, by new commits on the warehouse's branch. It needs SetAside.
+	AcceptLoss bool
 	// Progress is called every few thousand commits.
 	Progress func(ledger.Progress)
 }
@@ -42,6 +52,10 @@ type Restoration struct {
 	Verified int64
 	// BrokenIndexes counts the unique lines that records break. A status lists those records.
 	BrokenIndexes int64
+	// Trimmed counts the commits that were left in the warehouse alone.
+	Trimmed int64
+	// Lost counts the commits that were given up, and CarriedOver the groups whose records were kept all the same.
+	Lost, CarriedOver int64
 }
 
 // Restore makes the front, which must be empty or hold the same ledger, equal to the warehouse, and starts
@@ -50,7 +64,10 @@ type Restoration struct {
 //
 // It returns [ErrFrontAlive] if that would retire a front in use. If one was killed, it takes some seconds to be sure.
 func (r *Replicator) Restore(ctx context.Context, options RestoreOptions) (Restoration, error) {
-	inner := restore.Options{SetAside: options.SetAside, Force: options.Force, Rehearse: options.Rehearse, Progress: options.Progress}
+	inner := restore.Options{
+		SetAside: options.SetAside, Force: options.Force, Rehearse: options.Rehearse, AcceptLoss: options.AcceptLoss,
+		KeepHistory: options.KeepHistory, KeepKeys: options.KeepKeys, Progress: options.Progress,
+	}
 	if options.From != nil {
 		inner.From = New(options.From, r.link.Migrator, Options{NoMigrate: r.link.NoMigrate, Logger: r.link.Log}).restorer
 	}

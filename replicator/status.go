@@ -22,6 +22,7 @@ const (
 type health interface {
 	LockHolders(ctx context.Context) (string, error)
 	Holdings(ctx context.Context, front exchange.Identity, saved exchange.Receipt, refs []exchange.CommitRef) (exchange.Holdings, error)
+	Hashes(ctx context.Context, refs []exchange.CommitRef) (map[exchange.CommitRef]ledger.Hash, error)
 	Quarantined(ctx context.Context) ([]ledger.Quarantine, error)
 	Backfilling(ctx context.Context) ([]string, error)
 	Queued(ctx context.Context) (ledger.Queued, error)
@@ -33,7 +34,12 @@ type health interface {
 func (r *Replicator) Status(ctx context.Context) (ledger.Status, error) {
 	// A loss is looked for before the backlog is read: by the time it no longer shows, the outbox does.
 	seen, warehouseErr := r.warehouseStatus(ctx)
-	status, err := r.front.Backlog(ctx)
+	status, err := r.front.BacklogOf(ctx, func(markers []exchange.Marker) []exchange.Marker {
+		if warehouseErr != nil {
+			return markers
+		}
+		return r.unshipped(ctx, markers)
+	})
 	status.Quarantined, status.Backfilling, status.Queued = seen.Quarantined, seen.Backfilling, seen.Queued
 	if seen.lost {
 		status.Backlog, status.Partial = max(status.Backlog, 1), true
@@ -46,6 +52,18 @@ func (r *Replicator) Status(ctx context.Context) (ledger.Status, error) {
 	}
 	status.Warnings = append(status.Warnings, seen.Warnings...)
 	return status, err
+}
+
+// unshipped leaves out the markers that only wait to be deleted.
+func (r *Replicator) unshipped(ctx context.Context, markers []exchange.Marker) []exchange.Marker {
+	ctx, cancel := context.WithTimeout(ctx, warehousePatience)
+	defer cancel()
+	refs := make([]exchange.CommitRef, len(markers))
+	for i, m := range markers {
+		refs[i] = m.Ref()
+	}
+	held, _ := r.health.Hashes(ctx, refs) // then all count
+	return slices.DeleteFunc(markers, func(m exchange.Marker) bool { return !m.Unreadable && held[m.Ref()] == m.Hash })
 }
 
 // causeOfLag explains why commits wait, unless the status already does.

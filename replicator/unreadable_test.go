@@ -7,6 +7,7 @@ import (
 
 	"cloud.google.com/go/datastore"
 
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 )
 
@@ -27,9 +28,11 @@ func TestUnreadableMarkerHoldsBackOnlyItsGroup(t *testing.T) {
 	r, _ := join(t, f, db.URL)
 	testenv.Check(t, r.Prepare(t.Context()))
 	write(t, f, "Bad/1")
-	markers, err := r.shipper.Front.Markers(t.Context(), "", 1)
+	markers, err := r.shipper.Front.MarkersIn(t.Context(), exchange.MarkerRange{}, 1)
 	testenv.Check(t, err)
-	garble(t, location, "Outbox", markers[0].Name)
+	testenv.Check(t, r.shipper.Front.Delete(t.Context(), markers))
+	bare, _, _ := strings.Cut(markers[0].Name, "=") // as in format 1, where the rest is in its value
+	garble(t, location, "Outbox", bare)
 	write(t, f, "G/1")
 	wantBacklog(t, r, 2)
 	wantFaults(t, r, false, "quarantined Bad/1 1")
@@ -48,7 +51,7 @@ func TestUnreadableMarkerHoldsBackOnlyItsGroup(t *testing.T) {
 	awaitCalm(t, r)
 	wantFaults(t, r, false, "")
 
-	garble(t, location, "Outbox", markers[0].Name)
+	garble(t, location, "Outbox", bare)
 	wantRestored(t, r, RestoreOptions{}, Restoration{Epoch: 2})
 }
 

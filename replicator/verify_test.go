@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/compare"
@@ -200,7 +201,7 @@ func TestVerifyTellsLagFromLoss(t *testing.T) {
 		if v := wantFaults(t, r, false, ""); v.Groups != 5 || v.Commits != 15 || v.InFlight != 5 || v.TypedRecords != 6 {
 			t.Errorf("got %+v", v)
 		}
-		markers, err := r.shipper.Front.Markers(t.Context(), "", 10)
+		markers, err := r.shipper.Front.MarkersIn(t.Context(), exchange.MarkerRange{}, 10)
 		testenv.Check(t, err)
 		for _, m := range markers {
 			if m.Group == "Shop/😀" || m.Last == 7 {

@@ -274,19 +274,40 @@ function merge(entry, { commit, hash }, time, { op, key, rev, doc = null, seq = 
   if (!entry.confirmed || fresher(next, entry.confirmed)) Object.assign(entry, { confirmed: next, hash, madeBy: undefined });
 }
 
+// At a fixed width, as in a record, times compare as text.
+const fixed = (time) => `${time.slice(0, 19)}.${time.slice(20, -1).padEnd(6, "0")}Z`;
+
+const earliestKnew = async (state, group) => (await state.writes(group)).map(({ knew }) => knew).sort()[0];
+
+/** Gives a new copy a group's state, and counts the commits that this stands for. */
+async function takeState(state, group, { ledger_id, state: { commit, hash, committed_at } }, records) {
+  const time = committed_at ? fixed(committed_at) : "";
+  // A write that was queued meanwhile may be older than the state. The copy then reads the history after all.
+  if ((await earliestKnew(state, group)) < time) return 0;
+  state.put("meta", "meta", { ...(await state.get("meta", "meta")), ledgerId: ledger_id });
+  for (const record of records) await state.change(record.key, (entry) => (entry.confirmed = record));
+  state.put("heads", group, { synced: false, commit, hash, time });
+  return commit;
+}
+
+// A record that came with the group's state has no hash, and is known by the last change to its revision.
+const trace = ({ key, rev }, time) => `${key} ${rev} ${time}`;
+const traceOf = (record) => trace(record, record.erased ? "erased" : (record.ended_at ?? record.created_at));
+const tracesOf = ({ changes, committed_at }) => changes.map((change) => trace(change, change.op === "erase" ? "erased" : fixed(committed_at)));
+
 /** Applies a page, or with whole a group's entire history in place of what the copy has. It counts the copy's own writes in it. */
 async function takeIn(state, group, page, whole) {
   state.put("meta", "meta", { ...(await state.get("meta", "meta")), ledgerId: page.ledger_id });
   const head = whole ? { ...NO_COMMIT } : await state.head(group);
   const hashes = new Set(page.commits.map(({ hash }) => hash));
+  const traces = new Set(whole ? page.commits.flatMap(tracesOf) : []);
   const lost = [];
   for (const { key, confirmed, hash } of whole ? await state.all("records", within(group)) : []) {
-    if (confirmed && !hashes.has(hash)) lost.push(confirmed);
+    if (confirmed && !(hash ? hashes.has(hash) : traces.has(traceOf(confirmed)))) lost.push(confirmed);
     await state.change(key, (entry) => (entry.confirmed = entry.madeBy = undefined));
   }
   for (const commit of page.commits) {
-    // At a fixed width, as in a record, times compare as text.
-    commit.committed_at = `${commit.committed_at.slice(0, 19)}.${commit.committed_at.slice(20, -1).padEnd(6, "0")}Z`;
+    commit.committed_at = fixed(commit.committed_at);
     for (const change of commit.changes) await state.change(change.key, (entry) => merge(entry, commit, commit.committed_at, change));
     Object.assign(head, { commit: commit.commit, hash: commit.hash, time: commit.committed_at });
   }
@@ -464,18 +485,34 @@ class Copy {
     throw body?.status === response.status && body.code && body.detail ? new LedgerError(body) : fail("unavailable", `HTTP ${response.status}`);
   }
 
-  #changes(group, since) {
+  async #changes(group, query) {
     const [kind, id] = group.split("/");
-    return this.#call(`/v1/changes/${kind}/${encodeURIComponent(id).replaceAll("%25", "%")}?limit=1000&since=${since}`);
+    const page = await this.#call(`/v1/changes/${kind}/${encodeURIComponent(id).replaceAll("%25", "%")}?limit=1000&${new URLSearchParams(query)}`);
+    const { ledgerId } = await this.#view((state) => state.get("meta", "meta"));
+    if (ledgerId && ledgerId !== page.ledger_id) {
+      throw fail("guard_failed", `this is a copy of ledger ${ledgerId}, and the server has ledger ${page.ledger_id}`);
+    }
+    return page;
+  }
+
+  /** If writes are queued, the state is from before the first, so that the commits which follow bring any erasure that those did not know of. */
+  async #start(group) {
+    const at = await this.#view((state) => earliestKnew(state, group));
+    const records = [];
+    for (let query = at ? { at } : {}; ; ) {
+      const page = await this.#changes(group, { state: true, ...query });
+      records.push(...page.state.records);
+      if (page.state.next === null) return this.#update((state) => takeState(state, group, page, records));
+      query = { after: page.state.next };
+    }
   }
 
   async #pull(group, report) {
+    const { commit, synced } = await this.#view((state) => state.head(group));
+    if (!commit && !synced) report.pulled += await this.#start(group);
     for (let more = true; more; ) {
-      const [head, { ledgerId }] = await this.#view(async (state) => [await state.head(group), await state.get("meta", "meta")]);
-      let page = await this.#changes(group, head.commit);
-      if (ledgerId && ledgerId !== page.ledger_id) {
-        throw fail("guard_failed", `this is a copy of ledger ${ledgerId}, and the server has ledger ${page.ledger_id}`);
-      }
+      const head = await this.#view((state) => state.head(group));
+      let page = await this.#changes(group, { since: head.commit });
       const rewound = page.since_hash !== head.hash;
       if (rewound) page = await this.#history(group);
       if (rewound || page.commits.length || !head.synced) report.applied += await this.#update((state) => takeIn(state, group, page, rewound));
@@ -486,9 +523,9 @@ class Copy {
 
   /** For a server that was restored without commits that the copy has. */
   async #history(group) {
-    const whole = await this.#changes(group, 0);
+    const whole = await this.#changes(group, { since: 0 });
     while (whole.next !== null) {
-      const { commits, next, since_hash } = await this.#changes(group, whole.next);
+      const { commits, next, since_hash } = await this.#changes(group, { since: whole.next });
       if (since_hash !== whole.commits.at(-1).hash) throw fail("unavailable", "the ledger was restored again during the sync");
       whole.commits.push(...commits);
       whole.next = next;

@@ -13,12 +13,18 @@ func (g *groupSync) pull(ctx context.Context) error {
 		if err := g.file.view(func(s *state) error { h, ledgerID = s.head(g.group), s.meta().LedgerID; return nil }); err != nil {
 			return err
 		}
+		if h.Commit == 0 && !h.Synced && !g.started {
+			if err := g.start(ctx, ledgerID); err != nil {
+				return err
+			}
+			continue
+		}
 		page, err := g.server.Changes(ctx, g.group, ledger.ChangesOptions{Since: h.Commit, Limit: ledger.MaxPageSize})
 		switch {
 		case err != nil:
 			return err
 		case ledgerID != ledger.ID{} && ledgerID != page.LedgerID:
-			return ledger.ErrGuardFailed.Errorf("this is a copy of ledger %s, and the server has ledger %s", ledgerID, page.LedgerID)
+			return otherLedger(ledgerID, page)
 		case page.SinceHash == nil || *page.SinceHash != h.Hash:
 			return g.rewind(ctx)
 		case len(page.Commits) > 0 || !h.Synced:
@@ -28,6 +34,10 @@ func (g *groupSync) pull(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+func otherLedger(own ledger.ID, page ledger.ChangesPage) error {
+	return ledger.ErrGuardFailed.Errorf("this is a copy of ledger %s, and the server has ledger %s", own, page.LedgerID)
 }
 
 // rewind is for a server that was restored without commits that the copy has. It replaces the group in one step.
@@ -59,7 +69,7 @@ func (g *groupSync) takeIn(page ledger.ChangesPage, kept map[ledger.Hash]bool) e
 		s.setMeta(m)
 		var lost []ledger.Record
 		if kept != nil {
-			h, lost = head{}, s.forget(g.group, kept)
+			h, lost = head{}, s.forget(g.group, kept, page.Commits)
 		}
 		commits := map[string]bool{}
 		for _, c := range page.Commits {
@@ -125,14 +135,39 @@ func (s *state) dequeue(group ledger.Key, applied map[string]bool) (n int) {
 }
 
 // forget drops a group's confirmed records, and returns those that the commits in kept do not account for.
-func (s *state) forget(group ledger.Key, kept map[ledger.Hash]bool) (lost []ledger.Record) {
+// A record that came with the group's state has no hash, and is known by its trace.
+func (s *state) forget(group ledger.Key, kept map[ledger.Hash]bool, commits []ledger.GroupCommit) (lost []ledger.Record) {
+	traces := map[trace]bool{}
+	for _, c := range commits {
+		for _, change := range c.Changes {
+			if traces[trace{change.Key, change.Rev, c.CommittedAt.UnixMicro()}] = true; change.Op == ledger.Erase {
+				traces[trace{key: change.Key, rev: change.Rev}] = true
+			}
+		}
+	}
 	for key, e := range s.entries(group) {
-		if e.Confirmed != nil && !kept[e.Hash] {
+		if e.Confirmed != nil && !kept[e.Hash] && (e.Hash != ledger.Hash{} || !traces[traceOf(*e.Confirmed)]) {
 			lost = append(lost, *e.Confirmed)
 		}
 		s.change(key, func(e *entry) { e.Confirmed, e.MadeBy = nil, 0 })
 	}
 	return lost
+}
+
+// trace is the last change to a revision, by its time. An erasure has none.
+type trace struct {
+	key         ledger.Key
+	rev, micros int64
+}
+
+func traceOf(r ledger.Record) trace {
+	switch {
+	case r.Erased:
+		return trace{key: r.Key, rev: r.Rev}
+	case r.Live():
+		return trace{r.Key, r.Rev, r.CreatedAt.UnixMicro()}
+	}
+	return trace{r.Key, r.Rev, r.EndedAt.UnixMicro()}
 }
 
 func (s *state) reportLost(group ledger.Key, lost []ledger.Record) {

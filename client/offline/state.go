@@ -32,7 +32,7 @@ type head struct {
 
 // entry is a key.
 type entry struct {
-	// Confirmed is the server's, and Hash that of the last commit that touched it.
+	// Confirmed is the server's, and Hash that of the last commit that touched it. That is zero if it came with the group's state.
 	Confirmed *ledger.Record `json:"confirmed,omitzero"`
 	Hash      ledger.Hash    `json:"hash,omitzero"`
 	// MadeBy is the write that Confirmed came of, if that was this copy's, so that its negative Rev still names it.

@@ -14,7 +14,7 @@ const groupsAtOnce = 8
 
 // Report says what a sync did.
 type Report struct {
-	// Pulled counts the commits that the copy took in, and Applied those among them that were its own writes.
+	// Pulled counts the commits by which the copy moved on, and Applied those among them that were its own writes.
 	Pulled, Applied int
 	// Conflicts are all that wait to be resolved, also those of earlier syncs.
 	Conflicts []Conflict
@@ -56,6 +56,8 @@ type groupSync struct {
 	group           ledger.Key
 	pulled, applied int
 	forbidden       error
+	// started means that this sync has asked for the group's state.
+	started bool
 }
 
 // run pulls first, so that no write is sent that an erasure or a restore has overtaken. A write leaves

@@ -85,6 +85,25 @@ func useSample(t *testing.T, store string, db *testenv.Database, history string,
 	}
 	s.run("get", "Customer/c1", "--token", sampleToken).fails(1, "erased")
 	s.run("verify", "--token", sampleToken).prints()
+
+	// Its revisions and ids now lie partly as format 1 left them. Some are then only in the warehouse.
+	for _, key := range []string{sampleShop, first} {
+		s.run("undo", key, "--wait", "--token", sampleToken).prints()
+		s.run("undo", key, "--wait", "--token", sampleToken).prints()
+	}
+	answers := func() string {
+		return s.run("history", first, "--token", sampleToken).prints() + s.run("history", sampleShop, "--token", sampleToken).prints() +
+			s.run("list", sampleShop+"/Order", "--token", sampleToken).prints()
+	}
+	before := answers()
+	s.run("verify", "--token", sampleToken).prints()
+	if trimmed := s.run("trim", "--before", "2999-01-01", "--force", "--token", sampleToken).prints(); strings.HasPrefix(trimmed, "trimmed 0") || answers() != before {
+		t.Errorf("it has %sand then answers\n%s\nin place of\n%s", trimmed, answers(), before)
+	}
+	if repeat, err = c.Commit(t.Context(), sale); err != nil || repeat.Commit != 2 {
+		t.Errorf("after the trim a repeat gives %+v, %v", repeat, err)
+	}
+	s.run("verify", "--token", sampleToken).prints()
 	return s
 }
 

@@ -19,6 +19,7 @@ import (
 // serverFlags are shared by serve and dev.
 type serverFlags struct {
 	schemaFlag     `embed:""`
+	keepFlags      `embed:""`
 	Tokens         string        `placeholder:"FILE" help:"Serve only bearers of these tokens; see daifuku token."`
 	AllowAnonymous bool          `help:"Listen beyond loopback without tokens. Anyone who can connect can then write."`
 	AllowOrigin    []string      `placeholder:"ORIGIN" help:"Let pages from this origin call the API."`

@@ -40,6 +40,8 @@ type commandLine struct {
 	Schema    schemaCommand    `cmd:"" group:"Run" help:"Check a schema, generate from it, apply it or infer one."`
 	NewToken  tokenCommand     `cmd:"" group:"Run" name:"token" help:"Make a token, and add its hash to a tokens file."`
 	Status    statusCommand    `cmd:"" group:"Run" help:"Show backlog, lag, index builds and quarantined groups."`
+	Trim      trimCommand      `cmd:"" group:"Run" help:"Remove old history from the front. The warehouse answers for it from then on."`
+	BackedUp  backedUpCommand  `cmd:"" group:"Run" name:"backed-up" help:"Record a backup of the warehouse, up to which a trim may go."`
 
 	Verify    verifyCommand    `cmd:"" group:"Check and recover" help:"Compare the front with the warehouse, and check every hash chain."`
 	Restore   restoreCommand   `cmd:"" group:"Check and recover" help:"Rebuild a front from the warehouse, or move a ledger to another store."`

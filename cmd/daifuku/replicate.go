@@ -16,6 +16,7 @@ import (
 
 type replicateCommand struct {
 	schemaFlag `embed:""`
+	keepFlags  `embed:""`
 	Once       bool   `help:"Ship what has been committed so far, finish queued work and any backfill, and exit."`
 	NoMigrate  bool   `help:"Do not migrate the warehouse."`
 	Memcached  string `placeholder:"HOST:PORT" help:"The servers' shared cache, so that an erasure whose server died is finished there too."`
@@ -33,7 +34,7 @@ func (c *replicateCommand) Run(ctx context.Context, g *globals) error {
 	if err := g.tryOnWarehouse(ctx, s); err != nil {
 		return err
 	}
-	return g.withReplicator(ctx, front.Options{Schema: s, Memcached: c.Memcached}, replicator.Options{Schema: s, NoMigrate: c.NoMigrate}, func(f *front.Front, r *replicator.Replicator) error {
+	return g.withReplicator(ctx, front.Options{Schema: s, Memcached: c.Memcached}, c.onto(replicator.Options{Schema: s, NoMigrate: c.NoMigrate}), func(f *front.Front, r *replicator.Replicator) error {
 		if c.Monitor != "" {
 			listener, err := net.Listen("tcp", c.Monitor)
 			if err != nil {

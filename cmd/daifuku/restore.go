@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/replicator"
 )
 
 type restoreCommand struct {
-	From     string `placeholder:"STORE" help:"The front that the ledger is moving from. It is drained, and retired."`
-	SetAside string `placeholder:"FILE" help:"Where a group has forked, keep the warehouse's branch, and append the front's to this file."`
-	Force    bool   `help:"Retire the warehouse's present front even if it is alive."`
-	Rehearse bool   `help:"Build and verify a front in an empty store, and change nothing in the warehouse."`
+	From       string `placeholder:"STORE" help:"The front that the ledger is moving from. It is drained, and retired."`
+	SetAside   string `placeholder:"FILE" help:"Where a group has forked, keep the warehouse's branch, and append the front's to this file."`
+	Force      bool   `help:"Retire the warehouse's present front even if it is alive."`
+	Rehearse   bool   `help:"Build and verify a front in an empty store, and change nothing in the warehouse."`
+	AcceptLoss bool   `help:"Go on though trimmed commits are lost. The front's records are kept, by new commits. It needs --set-aside."`
+	keepFlags  `embed:""`
 }
 
 func (*restoreCommand) Help() string {
@@ -26,9 +29,14 @@ func (*restoreCommand) Help() string {
 
 func (c *restoreCommand) Run(ctx context.Context, g *globals) (err error) {
 	var bar stageBar
-	options := replicator.RestoreOptions{SetAside: c.SetAside, Force: c.Force, Rehearse: c.Rehearse, Progress: bar.show}
+	options := replicator.RestoreOptions{
+		SetAside: c.SetAside, Force: c.Force, Rehearse: c.Rehearse, AcceptLoss: c.AcceptLoss,
+		KeepHistory: time.Duration(c.KeepHistory), KeepKeys: time.Duration(c.KeepKeys), Progress: bar.show,
+	}
 	if c.Rehearse && (c.From != "" || c.SetAside != "" || c.Force) {
 		return usagef("--rehearse changes nothing but an empty store, so it goes with none of --from, --set-aside and --force")
+	} else if c.AcceptLoss && c.SetAside == "" {
+		return usagef("--accept-loss needs --set-aside FILE, for the commits that can no longer be shipped")
 	}
 	if c.From != "" {
 		if filepath.Clean(c.From) == filepath.Clean(g.Store) {
@@ -45,6 +53,8 @@ func (c *restoreCommand) Run(ctx context.Context, g *globals) (err error) {
 		switch bar.clear(); {
 		case errors.Is(err, replicator.ErrForked):
 			return fmt.Errorf("%w; daifuku unshipped prints them, and --set-aside FILE moves them to a file and keeps the warehouse's branch", err)
+		case errors.Is(err, replicator.ErrLost):
+			return fmt.Errorf("%w. Bring back a later backup of the warehouse, or else give --accept-loss --set-aside FILE", err)
 		case errors.Is(err, replicator.ErrFrontAlive):
 			return fmt.Errorf("%w; nothing was changed. Use --rehearse to try a restore, --from to move the ledger, or else stop that front or give --force", err)
 		case err != nil && done.Epoch > 0:
@@ -56,6 +66,12 @@ func (c *restoreCommand) Run(ctx context.Context, g *globals) (err error) {
 			return nil
 		}
 		fmt.Printf("restored %s; the front is open, at epoch %d\n", counted(done.Restored, "commit"), done.Epoch)
+		if done.Trimmed > 0 {
+			fmt.Printf("left %s to the warehouse\n", counted(done.Trimmed, "older commit"))
+		}
+		if done.CarriedOver > 0 {
+			fmt.Printf("gave up %s, and kept the records of %s\n", counted(done.Lost, "lost commit"), counted(done.CarriedOver, "group"))
+		}
 		if done.Shipped > 0 {
 			fmt.Printf("shipped %s that the warehouse lacked\n", counted(done.Shipped, "commit"))
 		}

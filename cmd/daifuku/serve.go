@@ -54,6 +54,8 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
 			return err
 		}
 		defer w.Close()
+	} else if c.keepFlags != (keepFlags{}) {
+		return usagef("--keep-history and --keep-keys need --warehouse")
 	}
 	e, err := c.listen(cmp.Or(g.Listen, givenPort()))
 	if err != nil {
@@ -80,7 +82,7 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 		return err
 	}
 	if w != nil {
-		r := replicator.New(f, w, replicator.Options{Schema: f.Port().OwnSchema, NoMigrate: c.NoMigrate})
+		r := replicator.New(f, w, c.onto(replicator.Options{Schema: f.Port().OwnSchema, NoMigrate: c.NoMigrate}))
 		e.api.Warehouse = r
 		contact, cancel := context.WithTimeout(ctx, firstContact)
 		defer cancel()

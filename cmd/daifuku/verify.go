@@ -39,6 +39,7 @@ var remedies = map[ledger.FaultKind]string{
 	ledger.FaultWarehouse:   "rows of history were edited or removed; --repair puts back removed ones, and edited ones are left as evidence",
 	ledger.FaultFront:       restoreIt,
 	ledger.FaultFuture:      "a date is part of its commit's hash, so it stands until it has passed; see that every server's clock is right",
+	ledger.FaultLost:        "bring back a later backup of the warehouse; to go on without those commits, " + restoreIt + " --accept-loss --set-aside FILE",
 	ledger.FaultBehind:      restoreIt,
 	ledger.FaultFork:        "see the front's branch with daifuku unshipped; to keep the warehouse's, " + restoreIt + " --set-aside FILE",
 }

@@ -158,6 +158,9 @@ func (c *transactCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
+	if tx.Reason != "" && c.Reason != "" && tx.Reason != c.Reason {
+		return usagef("the transaction and --reason give different reasons")
+	}
 	db, err := g.connect(briefly)
 	if err != nil {
 		return err

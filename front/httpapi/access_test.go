@@ -63,7 +63,7 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 			want[3] = 403
 		}
 		switch r.id {
-		case "verify", "erase", "applySchema":
+		case "verify", "erase", "applySchema", "trim", "recordBackup":
 			want[4] = 403
 		case "startTask", "getMany":
 			want[3] = 0

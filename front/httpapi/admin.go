@@ -66,16 +66,8 @@ func (c *call) verify() error {
 	ctx, cancel := context.WithCancel(c.r.Context())
 	defer cancel()
 	c.liftDeadlines()
-	begun := false
-	emit := func(event httpwire.VerifyEvent) {
-		if !begun {
-			begun = true
-			c.w.Header().Set("Content-Type", httpwire.JSONLines)
-		}
-		if line, err := json.Marshal(event, jsontext.AllowInvalidUTF8(true)); err != nil || !c.push(append(line, '\n')) {
-			cancel()
-		}
-	}
+	events := &lines[httpwire.VerifyEvent]{call: c, hangUp: cancel}
+	emit := events.emit
 	result, err := verifier.Verify(ctx, ledger.VerifyOptions{
 		Repair:   c.query.repair,
 		Found:    func(fault ledger.Fault) { emit(httpwire.VerifyEvent{Fault: &fault}) },
@@ -84,12 +76,30 @@ func (c *call) verify() error {
 	switch {
 	case err == nil:
 		emit(httpwire.VerifyEvent{Result: &result})
-	case begun:
+	case events.begun:
 		emit(httpwire.VerifyEvent{Result: &result, Error: err.Error()})
 	default:
 		return ledger.ErrUnavailable.Errorf("%v", err) // only an admin sees it
 	}
 	return nil
+}
+
+// lines is a reply with an event a line.
+type lines[Event any] struct {
+	*call
+	hangUp func()
+	// begun means that it is too late for any status but 200.
+	begun bool
+}
+
+func (l *lines[Event]) emit(event Event) {
+	if !l.begun {
+		l.begun = true
+		l.w.Header().Set("Content-Type", httpwire.JSONLines)
+	}
+	if line, err := json.Marshal(event, jsontext.AllowInvalidUTF8(true)); err != nil || !l.push(append(line, '\n')) {
+		l.hangUp()
+	}
 }
 
 func (c *call) applySchema() error {

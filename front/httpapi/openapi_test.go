@@ -132,6 +132,8 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 	whole.do("POST /v1/tasks/report", `{"id":"`+task.ID.String()+`","claim":true}`)
 	whole.do("GET /v1/tasks", "")
 	whole.do("GET /v1/feed", "")
+	whole.do("POST /v1/backups", `{"at":"2020-01-02T00:00:00Z"}`)
+	whole.do("POST /v1/trim", `{"before":"2020-01-01T00:00:00Z","keep_keys":"30d"}`)
 	for _, wait := range []string{"", "?wait=warehouse"} {
 		root := "A/" + strconv.Itoa(len(wait))
 		for _, key := range []string{root, root + "/B/1", root + "/B/1/C/1"} {
@@ -149,7 +151,7 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 		}
 		s.do("POST /v1/transactions"+wait, `{"ops":[{"op":"check","key":"A/0/B/2","absent":true},{"op":"add","key":"A/0/B","doc":{}}]}`)
 	}
-	for _, target := range []string{"/v1/changes/A/0?limit=20", "/v1/changes/E/1", "/v1/status", "/v1/find/A", "/v1/export?of_kind=B", "/v1/schema", "/metrics", "/health", "/ready", "/openapi.json"} {
+	for _, target := range []string{"/v1/changes/A/0?limit=20", "/v1/changes/E/1", "/v1/changes/A/0?state=true&limit=2", "/v1/status", "/v1/find/A", "/v1/export?of_kind=B", "/v1/schema", "/metrics", "/health", "/ready", "/openapi.json"} {
 		s.do("GET "+target, "")
 	}
 	s.do("POST /v1/verify?repair=true", "")

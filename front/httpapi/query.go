@@ -15,13 +15,13 @@ import (
 
 // query is every query parameter of any route, parsed.
 type query struct {
-	get                    ledger.GetOptions
-	list                   ledger.ListOptions
-	force, repair, subtree bool
-	since                  int64
-	wait                   string
-	under                  ledger.Key
-	kind                   string
+	get                           ledger.GetOptions
+	list                          ledger.ListOptions
+	force, repair, subtree, state bool
+	since                         int64
+	wait                          string
+	under                         ledger.Key
+	kind                          string
 	// find has a search's conditions, its order and strong.
 	find ledger.FindOptions
 }
@@ -87,6 +87,8 @@ func (q *query) set(name, text string) (want string) {
 		q.find.Strong, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	case "force":
 		q.force, ok, want = text == "true", text == "true" || text == "false", "true or false"
+	case "state":
+		q.state, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	case "repair":
 		q.repair, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	case "wait":

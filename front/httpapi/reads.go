@@ -65,7 +65,9 @@ func (c *call) history() error {
 
 func (c *call) changes() error {
 	return bulkRead(c, "changes", func(ctx context.Context) (ledger.ChangesPage, error) {
-		return c.front.Changes(ctx, c.key, ledger.ChangesOptions{Since: c.query.since, Limit: c.query.list.Limit})
+		return c.front.Changes(ctx, c.key, ledger.ChangesOptions{
+			Since: c.query.since, Limit: c.query.list.Limit, State: c.query.state, At: c.query.get.At, After: c.query.list.After,
+		})
 	})
 }
 

@@ -97,8 +97,8 @@ func init() {
 			id: "history", summary: "Read a key's revisions, oldest first", reply: "Records", statuses: []int{200},
 		},
 		{
-			method: http.MethodGet, path: "/v1/changes/", target: aGroup, role: Read, handle: (*call).changes, parameters: []string{"since", "limit"},
-			id: "changes", summary: "Read a group's commits after one, with their documents", reply: "Changes", statuses: []int{200},
+			method: http.MethodGet, path: "/v1/changes/", target: aGroup, role: Read, handle: (*call).changes, parameters: []string{"since", "limit", "state", "at", "after"},
+			id: "changes", summary: "Read a group's commits after one, with their documents, or its state at one", reply: "Changes", statuses: []int{200},
 		},
 		{
 			method: http.MethodPost, path: "/v1/undo/", target: aRecord, role: Write, handle: (*call).undo, writes: true, parameters: wait,
@@ -157,6 +157,16 @@ func init() {
 			method: http.MethodPost, path: "/v1/verify", role: Admin, everyKey: true, handle: (*call).verify, parameters: []string{"repair"},
 			id: "verify", summary: "Compare the front with the warehouse, and check every chain; an event a line",
 			reply: "VerifyEvent", replyType: httpwire.JSONLines, statuses: []int{200},
+		},
+		{
+			method: http.MethodPost, path: "/v1/trim", role: Admin, everyKey: true, handle: (*call).trim,
+			id: "trim", summary: "Remove old history from the front; with Accept: application/jsonl, progress an event a line",
+			headers: write[1:2], body: "Trim", reply: "Trimmed", statuses: []int{200},
+		},
+		{
+			method: http.MethodPost, path: "/v1/backups", role: Admin, everyKey: true, handle: (*call).recordBackup,
+			id: "recordBackup", summary: "Record a backup of the warehouse, up to which a trim may go",
+			headers: write[1:2], body: "Backup", reply: "Backup", statuses: []int{200},
 		},
 		{
 			method: http.MethodGet, path: "/metrics", role: Read, handle: (*call).metrics, monitors: true,

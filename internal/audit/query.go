@@ -63,6 +63,12 @@ func (q *Query) SetPeriod(from, to string, zone *time.Location, prefix string) (
 	return words, nil
 }
 
+// ParseStart reads a time, or a day as its first moment.
+func ParseStart(text string, zone *time.Location) (time.Time, error) {
+	at, _, err := parseMoment(text, zone)
+	return at, err
+}
+
 // ParseEnd reads a time, or a day, which stands for its last microsecond.
 func ParseEnd(text string, zone *time.Location) (time.Time, error) {
 	at, isDay, err := parseMoment(text, zone)

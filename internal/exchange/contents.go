@@ -29,6 +29,8 @@ type Standing struct {
 type GroupHead struct {
 	Group ledger.Key
 	ledger.Head
+	// Earlier is what the other of the group's two anchors takes for the head. It is zero if there is only one.
+	Earlier ledger.Head
 }
 
 // GroupRange is the groups after After, up to and including Through, in the store's own order. An empty end is open.

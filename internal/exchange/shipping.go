@@ -14,7 +14,7 @@ import (
 // Marker says that a group's commits First to Last may not be in the warehouse
 // yet. It is written with them, and never changed.
 type Marker struct {
-	// Name is the marker's exact key. Markers sort by shard, group and Last.
+	// Name is the marker's exact key. Within a tray, markers sort by shard, group and Last.
 	Name        string
 	Group       ledger.Key
 	First, Last int64
@@ -36,6 +36,26 @@ func (m Marker) Ref() CommitRef { return CommitRef{Group: m.Group, No: m.Last} }
 
 // GroupEnd returns a name that follows every marker of m's group, and precedes the next group's.
 func (m Marker) GroupEnd() string { return m.Name[:strings.LastIndexByte(m.Name, '/')] + "/~" }
+
+// MarkerRange is the markers whose names follow After and precede Before. An empty end is open.
+type MarkerRange struct{ After, Before string }
+
+// Share is one of Of equal parts of the outbox's shards. The zero Share is all of them.
+type Share struct{ Nth, Of int }
+
+// Shards returns the first that it has of so many, and the first beyond it.
+func (s Share) Shards(all int) (from, to int) {
+	of := max(s.Of, 1)
+	return all * s.Nth / of, all * (s.Nth + 1) / of
+}
+
+// Reach is how much of the outbox one sweep covers: a share of the markers that were written Since a time.
+type Reach struct {
+	Share
+	Since time.Time
+	// Refills adds the markers that a refill writes, whatever their time.
+	Refills bool
+}
 
 // Committed is one confirmed store transaction, as the fast lane gets it.
 type Committed struct {

@@ -18,6 +18,11 @@ type bug struct {
 	shows finding
 }
 
+var noFence = []edit{
+	{"front/internal/write/anchors.go", "}.Expecting(s.rootEntity))", "})"},
+	{"front/internal/write/anchors.go", "}.Expecting(s.headEntity))", "})"},
+}
+
 var bugs = []bug{
 	{"acknowledge before commit", []edit{
 		{"front/internal/write/writer.go", "err = w.write(b, meta)", `for _, m := range b.members {
@@ -36,9 +41,13 @@ var bugs = []bug{
 		{"warehouse/internal/cursor/cursor.go", "if commit.No <= c.No {", "if commit.No <= 0 {"},
 	}, (*round).play, plan{onDisk, 5000, 6, []fault{killed("server", servers), broken(warehouse, testenv.RepliesLost)}}, lost},
 
-	{"drop the insert condition", []edit{
-		{"front/internal/entity/keys.go", "EncodeCommit(effect.Commit), Insert: true}", "EncodeCommit(effect.Commit)}"},
-	}, (*round).play, plan{onEmulator, 500, 1, []fault{frozen("server", servers)}}, lost},
+	{"write a commit on no condition", append([]edit{
+		{"front/internal/entity/commit.go", "stored.endWith(body), Insert: true}", "stored.endWith(body)}"},
+	}, noFence...), (*round).play, plan{onEmulator, 500, 1, []fault{frozen("server", servers)}}, lost},
+	{"write a trimmed commit's number again", noFence, (*round).play, plan{onEmulator, 100, 2, []fault{idleAcrossATrim}}, duplicated},
+	{"trim what no backup holds", []edit{
+		{"replicator/internal/trim/safety.go", "return safety{began, true}, err", "return safety{now, true}, err"},
+	}, (*round).play, plan{onDisk, 5000, 4, []fault{warehouseRolledBack}}, lost},
 
 	{"take its own commit for a rival's", []edit{
 		{"front/internal/write/send.go", "holder.ID == first.ID", "holder.ID == first.ID && false"},
@@ -81,7 +90,7 @@ var bugs = []bug{
 	}, (*round).play, plan{onDisk, 5000, 3, []fault{tablesLocked, killed("server", servers)}}, torn},
 
 	{"skips the checked group", []edit{
-		{"front/internal/write/batch.go", "l.state.head.No == l.state.confirmed {", "l.state.head.No == l.state.confirmed && false {"},
+		{"front/internal/write/anchors.go", "store.Unchanged(entity.CommitKey(l.group, s.confirmed+1), nil), store.Unchanged(entity.HeadKey(l.group), s.headEntity)", "[]store.Mutation{}..."},
 	}, (*round).play, plan{onEmulator, 2500, 1, []fault{frozen("server", servers)}}, notLinearizable},
 
 	{"ignore the receipt", []edit{
@@ -101,7 +110,7 @@ var bugs = []bug{
 
 func TestPlantedBugsStillFitTheCode(t *testing.T) {
 	for _, b := range bugs {
-		if _, err := edited(slices.Concat(b.edits, skewedClock)); err != nil {
+		if _, err := edited(slices.Concat(b.edits, forChaos)); err != nil {
 			t.Errorf("%s: %v", b.name, err)
 		}
 	}

@@ -18,8 +18,9 @@ type edit struct{ file, old, new string }
 
 const clockVariable, leapsVariable = "CHAOS_CLOCK_OFFSET", "CHAOS_CLOCK_LEAPS"
 
-// skewedClock is the only difference between the binary under test and the product's.
-var skewedClock = []edit{
+// forChaos is the only difference between the binary under test and the product's: its clock can be moved, and its outbox's trays wear sooner.
+var forChaos = []edit{
+	{"front/internal/outbox/generations.go", "markersPerLane = 2000", "markersPerLane = 50"},
 	{"front/internal/server/clock.go", "c.own = time.Now", `offset, _ := time.ParseDuration(os.Getenv("` + clockVariable + `"))
 		var leap atomic.Int64
 		go func() {
@@ -56,7 +57,7 @@ func edited(edits []edit) (map[string]string, error) {
 // build returns the path of a daifuku binary with these edits. The checkout is not touched.
 func build(tb testing.TB, edits ...edit) string {
 	tb.Helper()
-	sources, err := edited(append(edits, skewedClock...))
+	sources, err := edited(append(edits, forChaos...))
 	testenv.Check(tb, err)
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for path, text := range sources {

@@ -29,12 +29,12 @@ type campaign struct {
 
 var (
 	shortCampaign = campaign{
-		plans:  []plan{{layout: onSmallDisk, commits: 3000, faults: 18}, {layout: onEmulator, commits: 500, faults: 24}},
-		faults: 42,
+		plans:  []plan{{layout: onSmallDisk, commits: 3000, faults: 18}, {layout: onEmulator, commits: 500, faults: 25}},
+		faults: 43,
 		work: tally[string]{
 			commits: 3500, emulatorCommits: 500, operations: 3500, restoredCommits: 3500,
 			appliedUnanswered: 1, analystSums: 100, liveVerifications: 2, checkedSearches: 100, takenHandles: 20,
-			writesAcross: 1000, sumsAcross: 100, sumsOfThePast: 10, atomicJobs: 5,
+			writesAcross: 1000, sumsAcross: 100, sumsOfThePast: 10, atomicJobs: 5, trimmedCommits: 1000, pastReads: 20,
 		},
 	}
 	longCampaign = campaign{
@@ -46,7 +46,7 @@ var (
 		work: tally[string]{
 			commits: 530_000, emulatorCommits: 50_000, operations: 530_000, restoredCommits: 530_000,
 			appliedUnanswered: 500, analystSums: 5000, liveVerifications: 25, checkedSearches: 5000, takenHandles: 1000,
-			writesAcross: 200_000, sumsAcross: 5000, sumsOfThePast: 500, atomicJobs: 500,
+			writesAcross: 200_000, sumsAcross: 5000, sumsOfThePast: 500, atomicJobs: 500, trimmedCommits: 250_000, pastReads: 2000,
 		},
 	}
 )

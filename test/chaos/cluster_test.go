@@ -44,8 +44,10 @@ type cluster struct {
 	servers, replicators []*node
 	stopNodes            func()
 	// cloud goes straight to the emulator, if that is the store.
-	cloud      *datastore.Client
-	findings   *findings
+	cloud    *datastore.Client
+	findings *findings
+	// rollsBack means that one of the round's faults brings back an old warehouse.
+	rollsBack  bool
 	sideMu     sync.Mutex
 	sideWrites []ledger.Result
 	// schemaMu admits one change of schema at a time.

@@ -68,7 +68,7 @@ func (c *cluster) findInStore(ctx context.Context, group ledger.Key, secret []by
 		}
 		return "", err
 	}
-	for _, kind := range []string{"DaifukuRecord", "DaifukuRevision"} {
+	for _, kind := range []string{"DaifukuRecord", "DaifukuRevision", "DaifukuCommit"} {
 		var entities []datastore.PropertyList
 		query := datastore.NewQuery(kind).FilterField("__key__", ">", datastore.NameKey("DaifukuHead", "d:"+string(group), nil)).Limit(2)
 		if _, err := c.cloud.GetAll(ctx, query, &entities); err != nil {

@@ -42,7 +42,7 @@ var (
 		onDisk:      commonFaults,
 		onSmallDisk: slices.Concat(commonFaults, []fault{diskFilled, warehouseRolledBack}),
 		onEmulator: slices.Concat(commonFaults, []fault{
-			killed("replicator", replicators), frozen("replicator", replicators), warehouseRolledBack, markerGarbled,
+			killed("replicator", replicators), frozen("replicator", replicators), warehouseRolledBack, markerGarbled, idleAcrossATrim,
 			broken(store, testenv.Down), broken(store, testenv.Stalled), broken(store, testenv.RepliesLost), broken(store, testenv.Late),
 		}),
 	}

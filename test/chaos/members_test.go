@@ -145,7 +145,7 @@ func (m *membership) change(ctx context.Context, db *client.Client, tree ledger.
 }
 
 func (c *cluster) judgeHandles() {
-	if twice := c.db.Rows(`SELECT lower(handle) FROM report.member GROUP BY 1 HAVING count(*) > 1`); twice != "" {
+	if twice := c.db.Rows(`SELECT lower(handle) FROM report.member WHERE handle IS NOT NULL GROUP BY 1 HAVING count(*) > 1`); twice != "" {
 		c.findings.add(duplicated, "two members end with each of the handles %q", twice)
 	}
 }

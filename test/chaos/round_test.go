@@ -46,6 +46,8 @@ const (
 	liveVerifications = "whole runs of verify under load"
 	checkedSearches   = "strong searches checked"
 	takenHandles      = "writes refused as not unique"
+	trimmedCommits    = "commits trimmed"
+	pastReads         = "earlier revisions checked"
 	restoredCommits   = "commits restored and verified"
 )
 
@@ -65,6 +67,7 @@ func newRound(tb testing.TB, program string, p plan, seed uint64) *round {
 		plan: p, cluster: startCluster(tb, program, p.layout), rng: rand.New(rand.NewPCG(seed, 0)),
 		work: tally[string]{}, struck: tally[string]{},
 	}
+	r.rollsBack = slices.ContainsFunc(r.deck, func(f fault) bool { return f.name == warehouseRolledBack.name })
 	busyBanks := 16
 	if p.layout == onEmulator {
 		busyBanks = 4
@@ -75,10 +78,6 @@ func newRound(tb testing.TB, program string, p plan, seed uint64) *round {
 
 func (r *round) clients() int { return 4 * len(r.traffic.busy) }
 
-func (r *round) rollsBack() bool {
-	return slices.ContainsFunc(r.deck, func(f fault) bool { return f.name == warehouseRolledBack.name })
-}
-
 // play runs the load and the faults, and leaves the verdict in r.findings.
 func (r *round) play() {
 	ctx, cancel := context.WithCancel(r.tb.Context())
@@ -87,8 +86,9 @@ func (r *round) play() {
 	watching, stopWatching := context.WithCancel(ctx)
 	var watchers sync.WaitGroup
 	var verifications, searches, refusals int
-	var sums tally[string]
-	clubRNG, jobRNG := split(r.rng), split(r.rng)
+	var sums, trims tally[string]
+	clubRNG, jobRNG, trimRNG := split(r.rng), split(r.rng), split(r.rng)
+	watchers.Go(func() { trims = r.keepTrimming(watching, trimRNG) })
 	watchers.Go(func() { r.askAtomicJobs(watching, jobRNG) })
 	watchers.Go(func() { searches, refusals = r.keepClubs(watching, clubRNG) })
 	watchers.Go(func() { sums = r.readAsAnalyst(watching) })
@@ -104,6 +104,7 @@ func (r *round) play() {
 	stopWatching()
 	watchers.Wait()
 	r.work.add(sums)
+	r.work.add(trims)
 	r.work[liveVerifications] = verifications
 	r.work[checkedSearches], r.work[takenHandles] = searches, refusals
 	r.conclude()
@@ -166,7 +167,7 @@ func (r *round) inflictFaults(ctx context.Context, due func(nth int) bool) {
 // verifyUnderLoad must raise no false alarm. Faults cut most runs short, so it goes on until one begun after them has finished.
 func (r *round) verifyUnderLoad(ctx context.Context, faultsOver <-chan struct{}) (finished int) {
 	options := ledger.VerifyOptions{Found: func(f ledger.Fault) {
-		if !isGarbled(f.Group) && (f.Kind != ledger.FaultMissing || !r.rollsBack()) { // until a replicator has noticed, that one is true
+		if !isGarbled(f.Group) && (f.Kind != ledger.FaultMissing || !r.rollsBack) { // until a replicator has noticed, that one is true
 			r.findings.add(verifyFailed, "under load: %s", f)
 		}
 	}}

@@ -28,13 +28,17 @@ const wholeSchema = bankSchema + workSchema + sideSchema + memberSchema
 func sideGroup(rng *rand.Rand) ledger.Key { return ledger.Key(fmt.Sprintf("Side/%016x", rng.Uint64())) }
 
 // writeAside repeats a write until a server acknowledges it. The judge later looks for it in the warehouse.
-func (c *cluster) writeAside(ctx context.Context, rng *rand.Rand, op ledger.Op) (result ledger.Result, _ error) {
+func (c *cluster) writeAside(ctx context.Context, rng *rand.Rand, op ledger.Op) (ledger.Result, error) {
+	return c.writeThrough(ctx, func() *node { return c.servers[rng.IntN(len(c.servers))] }, op)
+}
+
+func (c *cluster) writeThrough(ctx context.Context, server func() *node, op ledger.Op) (result ledger.Result, _ error) {
 	tx := ledger.Transaction{IdempotencyKey: ledger.NewID().String(), Ops: []ledger.Op{op}}
 	if !within(ctx, patience, func() bool {
 		attempt, cancel := context.WithTimeout(ctx, clientPatience)
 		defer cancel()
 		var err error
-		result, err = c.servers[rng.IntN(len(c.servers))].direct.Commit(attempt, tx)
+		result, err = server().direct.Commit(attempt, tx)
 		return err == nil
 	}) {
 		return result, errMissed

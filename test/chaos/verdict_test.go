@@ -116,11 +116,15 @@ func (r *round) verify(store string) (took time.Duration) {
 	return took
 }
 
-// restore rebuilds the front in a directory, and kills the first try after about as long as a verification takes.
+// restore rebuilds the front in a directory, whole or without its old history, and kills the first try midway.
 func (r *round) restore(killAfter time.Duration) {
 	dir := r.tb.TempDir()
-	r.command(killAfter, "restore", "--store", dir)
-	if output, ok, _ := r.command(0, "restore", "--store", dir); !ok {
+	args := []string{"restore", "--store", dir}
+	if r.layout != onSmallDisk {
+		args, killAfter = append(args, "--keep-history", "20s"), killAfter/4
+	}
+	r.command(killAfter, args...)
+	if output, ok, _ := r.command(0, args...); !ok {
 		r.findings.add(verifyFailed, "restore: %.400s", output)
 	}
 	r.verify(dir)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -189,5 +190,45 @@ func TestLongHistoryComesInPages(t *testing.T) {
 		}
 		w.write(add("A/1", `{}`))
 		w.device("A/1").wantDoc("A/1", `{}`)
+	})
+}
+
+func TestANewCopyStartsFromTheState(t *testing.T) {
+	inGoAndBrowser(t, func(t *testing.T, w *world) {
+		db := testenv.Postgres(t)
+		house, err := warehouse.Open(db.URL)
+		testenv.Check(t, err)
+		w.write(add("A/1", `{"v":1}`), add("A/1/B/kept", `{}`), add("A/1/B/gone", `{}`))
+		w.write(patch("A/1", `{"v":2}`), ledger.Op{Op: ledger.Delete, Key: "A/1/B/gone", Rev: ledger.Rev(0)})
+		r := replicator.New(w.front, house, replicator.Options{Logger: quiet})
+		testenv.Check(t, r.Drain(t.Context()))
+		_, err = r.Trim(t.Context(), ledger.TrimOptions{Before: time.Now(), Force: true})
+		testenv.Check(t, errors.Join(err, house.Close())) // so that reading the history would fail
+		w.write(patch("A/1", `{"v":"never shipped"}`))
+
+		d := w.device("A/1")
+		d.wantDoc("A/1", `{"v":"never shipped"}`)
+		d.refuses(ledger.ErrExists, add("A/1/B/gone", `{}`))
+
+		// A write that was queued before the first sync still meets an erasure that it did not know of.
+		early := w.device()
+		early.must(add("A/1/C/1", `{"name":"private"}`))
+		time.Sleep(2 * time.Millisecond) // a browser's clock shows no less
+		_, err = w.front.Erase(t.Context(), "A/1/C/1", ledger.EraseOptions{EvenIfAbsent: true})
+		testenv.Check(t, err)
+		early.mustSync()
+		early.wantConflicts("erased:  against ")
+		early.wantDoc("A/1/B/kept", `{}`)
+
+		// A restore takes only the record that it has lost.
+		house, err = warehouse.Open(db.URL)
+		testenv.Check(t, err)
+		defer house.Close()
+		restored := openFront(t)
+		_, err = replicator.New(restored, house, replicator.Options{Logger: quiet}).Restore(t.Context(), replicator.RestoreOptions{})
+		testenv.Check(t, err)
+		w.serve(restored)
+		d.mustSync()
+		d.wantConflicts(`revision_mismatch: {"v":"never shipped"} against {"v":2}`)
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
-	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/core/wire"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -22,6 +21,8 @@ const (
 	Commit   store.Kind = "Commit"
 	Record   store.Kind = "Record"
 	Revision store.Kind = "Revision"
+	Trail    store.Kind = "Trail"
+	Floor    store.Kind = "Floor"
 	Counter  store.Kind = "Counter"
 	Slot     store.Kind = "Slot"
 	Request  store.Kind = "Request"
@@ -62,6 +63,10 @@ func Describe(key store.Key) string {
 		return "the record " + path
 	case Revision:
 		return fmt.Sprintf("revision %d of %s", numberIn(key.Name), path)
+	case Trail:
+		return fmt.Sprintf("the trail of %s below revision %d", path, numberIn(key.Name))
+	case Floor:
+		return "the group's floor"
 	case Counter:
 		return "the counter of " + path
 	case Slot:
@@ -76,13 +81,13 @@ func inGroup(kind store.Kind, path ledger.Key, suffix string) store.Key {
 	return store.Key{Kind: kind, Group: string(group), Name: string(path[len(group):]) + "/" + suffix}
 }
 
-// HeadKey holds a group's last commit.
+// HeadKey lists a group, and is one of its two anchors.
 func HeadKey(group ledger.Key) store.Key { return store.Key{Kind: store.Head, Name: string(group)} }
 
 // TurnKey is where a server asks another to let it write to a group.
 func TurnKey(group ledger.Key) store.Key { return store.Key{Kind: Turn, Name: string(group)} }
 
-// CommitKey holds a commit, without its documents.
+// CommitKey holds a commit, with the revisions that it replaced and without those that it wrote.
 func CommitKey(group ledger.Key, no int64) store.Key {
 	return store.Key{Kind: Commit, Group: string(group), Name: number(no)}
 }
@@ -99,14 +104,8 @@ func RecordPath(key store.Key) ledger.Key {
 	return ledger.Key(key.Group + key.Name[:max(strings.LastIndexByte(key.Name, '/'), 0)])
 }
 
-// RevisionKey holds a revision that is no longer the latest.
+// RevisionKey names a revision that is no longer the latest. It is an entity of its own only if no Commit holds it.
 func RevisionKey(key ledger.Key, rev int64) store.Key { return inGroup(Revision, key, number(rev)) }
-
-// Revisions is the range of a key's own Revision entities. Their numbers start with 0, and the kinds beneath it with a letter.
-func Revisions(key ledger.Key) store.Range {
-	first := inGroup(Revision, key, "0")
-	return store.Range{Kind: Revision, Group: first.Group, From: first.Name, To: inGroup(Revision, key, "1").Name}
-}
 
 // CounterKey holds a child collection's counter.
 func CounterKey(c ledger.Collection) store.Key { return inGroup(Counter, ledger.Key(c), "") }
@@ -116,7 +115,7 @@ func CountedCollection(counter store.Key) ledger.Collection {
 	return ledger.Collection(counter.Group + counter.Name[:len(counter.Name)-1])
 }
 
-// SlotKey holds the id that has a seq.
+// SlotKey holds the id that has a seq, if no run of ids does. The Slot at the end of a run holds all of it.
 func SlotKey(c ledger.Collection, seq int64) store.Key {
 	return inGroup(Slot, ledger.Key(c), number(seq))
 }
@@ -130,34 +129,8 @@ func RequestKey(group ledger.Key, actor, idempotencyKey string) store.Key {
 	return store.Key{Kind: Request, Group: string(group), Name: hex.EncodeToString(sum[:])}
 }
 
-// MarkerPrefix starts the names of a group's markers. The shard spreads them over the key space.
-func MarkerPrefix(group ledger.Key, shards int) string {
-	sum := sha256.Sum256([]byte(group))
-	shard := int64(int(binary.BigEndian.Uint16(sum[:])) % shards)
-	return number(shard)[12:] + "/" + string(group) + "/"
-}
-
-// MarkerName names the marker of a store transaction that ends with commit last.
-func MarkerName(group ledger.Key, shards int, last int64) string {
-	return MarkerPrefix(group, shards) + number(last)
-}
-
-// MarkersFrom is the range that starts with a commit's marker, if it has one, and holds one marker at most.
-func MarkersFrom(commit exchange.CommitRef, shards int) store.Range {
-	return store.Range{Kind: Outbox, From: MarkerName(commit.Group, shards, commit.No), To: PrefixEnd(MarkerPrefix(commit.Group, shards)), Limit: 1}
-}
-
-// markerPlace is the inverse of MarkerName, and passes over a resync's suffix. For any other name it returns that name, and 0.
-func markerPlace(name string) (group ledger.Key, last int64) {
-	_, rest, _ := strings.Cut(name, "/")
-	if i := strings.LastIndexByte(rest, '/'); i > 0 {
-		digits, _, _ := strings.Cut(rest[i+1:], ".")
-		if last, err := strconv.ParseInt(digits, 16, 64); err == nil {
-			return ledger.Key(rest[:i]), last
-		}
-	}
-	return ledger.Key(name), 0
-}
+// FloorKey says how far a group has been trimmed.
+func FloorKey(group ledger.Key) store.Key { return inGroup(Floor, group, "") }
 
 // BeforeUsersGroups precedes every group that a caller can name, and follows the schema's.
 const BeforeUsersGroups = "A"
@@ -168,36 +141,12 @@ const AfterAllGroups = "~"
 // PrefixEnd returns the first name after all that start with prefix, which ends in a slash.
 func PrefixEnd(prefix string) string { return prefix[:len(prefix)-1] + "0" }
 
-// Mutations starts with the insert of the commit, which is the compare-and-swap.
-func Mutations(effect *rules.Effect) []store.Mutation {
-	const others = 4 // Commit, Request, the marker and Head
-	mutations := make([]store.Mutation, 0, others+len(effect.Past)+len(effect.Current)+len(effect.Numbered)+len(effect.Counters))
-	mutations = append(mutations, store.Mutation{Entity: EncodeCommit(effect.Commit), Insert: true})
-	put := func(e store.Entity) { mutations = append(mutations, store.Mutation{Entity: e}) }
-	for _, revision := range effect.Past {
-		put(EncodePast(revision))
-	}
-	for _, revision := range effect.Current {
-		put(EncodeRecord(revision))
-	}
-	for _, key := range effect.Numbered {
-		put(EncodeSlot(key, effect.Current[key].Record.Seq))
-	}
-	for collection, counter := range effect.Counters {
-		put(EncodeCounter(collection, counter))
-	}
-	if c, key := effect.Commit, effect.Commit.IdempotencyKey(); key != "" {
-		mutations = append(mutations, store.Mutation{Entity: EncodeCommitNo(RequestKey(c.Group, c.Actor, key), c.No), Insert: true})
-	}
-	return mutations
-}
-
-// DerivedKinds are a group's entities beside its Head and its commits. Record comes
-// before Revision, so that a revision that moves meanwhile is seen at least once.
-var DerivedKinds = []store.Kind{Record, Revision, Counter, Slot, Request}
+// DerivedKinds are a group's entities beside its Head, its Floor and its commits. What
+// moves from one to another moves to a later kind, so that a reader sees it at least once.
+var DerivedKinds = []store.Kind{Record, Revision, Trail, Counter, Slot, Request}
 
 // DocumentKinds are the kinds of entity that hold documents.
-var DocumentKinds = []store.Kind{Record, Revision}
+var DocumentKinds = []store.Kind{Record, Revision, Commit}
 
 // RecordKeys is RecordKey for each.
 func RecordKeys(keys []ledger.Key) []store.Key {

@@ -3,6 +3,7 @@ package entity
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -23,6 +24,18 @@ type Meta struct {
 	// Upgrading means that servers of the format before may not have stopped yet.
 	Upgrading bool       `json:"upgrading,omitzero"`
 	Schema    HeldSchema `json:"schema,omitzero"`
+	// Generations are the outbox's latest, oldest first.
+	Generations []Generation `json:"generations,omitempty"`
+}
+
+// GenerationAt returns the one that takes the markers of a time.
+func (m Meta) GenerationAt(t time.Time) (g Generation) {
+	for _, next := range m.Generations {
+		if !t.Before(next.From) {
+			g = next
+		}
+	}
+	return g
 }
 
 // HeldSchema is the version of the schema that is in force, and where its indexes stand.

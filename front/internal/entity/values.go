@@ -26,80 +26,20 @@ func decode[T any](e *store.Entity, read func(*wire.Reader) T) (value T, err err
 	return decoded, nil
 }
 
-// EncodeHead returns a group's Head entity.
-func EncodeHead(group ledger.Key, head ledger.Head) store.Entity {
-	w := make(wire.Writer, 0, 48)
-	w.Int(head.No)
-	w.Bytes(head.Hash[:])
-	w.Time(head.Time)
-	return store.Entity{Key: HeadKey(group), Value: w}
-}
-
-// DecodeHead is the inverse of EncodeHead.
-func DecodeHead(e *store.Entity) (ledger.Head, error) {
-	return decode(e, func(r *wire.Reader) (head ledger.Head) {
-		head.No = r.Int()
-		r.Fill(head.Hash[:])
-		head.Time = r.Time()
-		return head
-	})
-}
-
-// StoredCommit is a commit without its documents, and how large they are.
-type StoredCommit struct {
-	*ledger.Commit
-	DocBytes int
-}
-
-// EncodeCommit returns a Commit entity.
-func EncodeCommit(c *ledger.Commit) store.Entity {
-	w := make(wire.Writer, 0, 256)
-	w.Bytes(c.Hash[:])
-	w.Int(int64(c.DocBytes()))
-	w.Int(c.No)
-	return store.Entity{Key: CommitKey(c.Group, c.No), Value: c.AppendBody(w)}
-}
-
-// DecodeCommit is the inverse of EncodeCommit.
-func DecodeCommit(e *store.Entity) (StoredCommit, error) {
-	return decode(e, func(r *wire.Reader) StoredCommit {
-		c := &ledger.Commit{Group: ledger.Key(e.Key.Group)}
-		r.Fill(c.Hash[:])
-		docBytes := r.Int()
-		c.No = r.Int()
-		r.Fill(c.Prev[:])
-		r.Fill(c.ID[:])
-		c.Time = r.Time()
-		c.Origin = ledger.Origin{Actor: r.Text(), OnBehalfOf: r.Text(), Reason: r.Text(), CorrelationID: r.Text()}
-		for range r.Len() {
-			change := ledger.Change{Op: ledger.OpKind(r.Text()), Key: ledger.Key(r.Text()), Rev: r.Int(), Seq: r.Int()}
-			r.Fill(change.Digest[:])
-			c.Changes = append(c.Changes, change)
-		}
-		if n := r.Len(); n > 0 {
-			c.Extra = map[string]string{}
-			for range n {
-				name := r.Text()
-				c.Extra[name] = r.Text()
-			}
-		}
-		return StoredCommit{c, int(docBytes)}
-	})
-}
-
 // EncodeRecord returns the Record entity of a key's latest revision.
 func EncodeRecord(revision *rules.Revision) store.Entity {
-	return encodeRevision(RecordKey(revision.Record.Key), revision)
+	return encodeRevision(RecordKey(revision.Record.Key), revision, revision.Trail, ledger.Head{})
 }
 
 // EncodePast returns the Revision entity of an earlier one.
 func EncodePast(revision *rules.Revision) store.Entity {
-	return encodeRevision(RevisionKey(revision.Record.Key, revision.Record.Rev), revision)
+	return encodeRevision(RevisionKey(revision.Record.Key, revision.Record.Rev), revision, "", ledger.Head{})
 }
 
-func encodeRevision(key store.Key, revision *rules.Revision) store.Entity {
+// encodeRevision ends with the last of the optional fields that is set.
+func encodeRevision(key store.Key, revision *rules.Revision, trail string, head ledger.Head) store.Entity {
 	record := revision.Record
-	w := make(wire.Writer, 0, 64)
+	w := make(wire.Writer, 0, 112+len(trail))
 	w.Int(record.Rev)
 	w.Int(record.Seq)
 	w.Int(record.Commit)
@@ -109,10 +49,16 @@ func encodeRevision(key store.Key, revision *rules.Revision) store.Entity {
 	w.Text(string(record.End))
 	w.Bool(record.Erased)
 	w.Bytes(revision.Salt[:])
-	if erasure := revision.Erasure; erasure.Commit > 0 {
+	if erasure := revision.Erasure; erasure != (rules.Erasure{}) || trail != "" || head.No > 0 {
 		w.Int(erasure.Below)
 		w.Int(erasure.Commit)
 		w.Time(erasure.Time)
+	}
+	if trail != "" || head.No > 0 {
+		w.Text(trail)
+	}
+	if head.No > 0 {
+		writeHead(&w, head)
 	}
 	return store.Entity{Key: key, Value: w, Doc: record.Doc}
 }
@@ -120,37 +66,71 @@ func encodeRevision(key store.Key, revision *rules.Revision) store.Entity {
 // DecodeRevision reads a Record or a Revision entity.
 func DecodeRevision(e *store.Entity) (*rules.Revision, error) {
 	return decode(e, func(r *wire.Reader) *rules.Revision {
-		revision := &rules.Revision{Record: ledger.Record{
-			Key: RecordPath(e.Key), Doc: e.Doc,
-			Rev: r.Int(), Seq: r.Int(), Commit: r.Int(), CreatedAt: r.Time(),
-			EndedCommit: r.Int(), EndedAt: r.Time(), End: ledger.End(r.Text()), Erased: r.Bool(),
-		}}
-		if r.Fill(revision.Salt[:]); r.More() {
-			revision.Erasure = rules.Erasure{Below: r.Int(), Commit: r.Int(), Time: r.Time()}
-		}
+		revision, _ := readRevision(r, e)
 		return revision
 	})
 }
 
+// readRevision also returns the head that a root may carry.
+func readRevision(r *wire.Reader, e *store.Entity) (revision *rules.Revision, head ledger.Head) {
+	revision = &rules.Revision{Record: ledger.Record{
+		Key: RecordPath(e.Key), Doc: e.Doc,
+		Rev: r.Int(), Seq: r.Int(), Commit: r.Int(), CreatedAt: r.Time(),
+		EndedCommit: r.Int(), EndedAt: r.Time(), End: ledger.End(r.Text()), Erased: r.Bool(),
+	}}
+	if r.Fill(revision.Salt[:]); r.More() {
+		revision.Erasure = rules.Erasure{Below: r.Int(), Commit: r.Int(), Time: r.Time()}
+	}
+	if r.More() {
+		revision.Trail = r.Text()
+	}
+	if r.More() {
+		head = readHead(r)
+	}
+	return revision, head
+}
+
 // EncodeCounter returns a Counter entity.
 func EncodeCounter(c ledger.Collection, counter rules.Counter) store.Entity {
-	var w wire.Writer
+	w := make(wire.Writer, 0, 16+len(counter.Recent))
 	w.Int(counter.Last)
 	w.Int(counter.Live)
-	w.Int(counter.Commit)
+	if w.Int(counter.Commit); counter.Recent != "" {
+		w.Text(counter.Recent)
+	}
 	return store.Entity{Key: CounterKey(c), Value: w}
 }
 
 // DecodeCounter is the inverse of EncodeCounter.
 func DecodeCounter(e *store.Entity) (rules.Counter, error) {
 	return decode(e, func(r *wire.Reader) rules.Counter {
-		return rules.Counter{Last: r.Int(), Live: r.Int(), Commit: r.Int()}
+		counter := rules.Counter{Last: r.Int(), Live: r.Int(), Commit: r.Int()}
+		if r.More() {
+			counter.Recent = r.Text()
+		}
+		return counter
 	})
 }
 
-// EncodeSlot returns a Slot entity. Its value is the id, unescaped.
-func EncodeSlot(key ledger.Key, seq int64) store.Entity {
-	return store.Entity{Key: SlotKey(key.Siblings(), seq), Value: []byte(key.ID())}
+// EncodeFloor returns a group's Floor entity.
+func EncodeFloor(group ledger.Key, floor exchange.Floor) store.Entity {
+	var w wire.Writer
+	writeHead(&w, floor.Head)
+	w.Int(floor.Expired)
+	w.Int(floor.Aged)
+	return store.Entity{Key: FloorKey(group), Value: w}
+}
+
+// DecodeFloor is the inverse of EncodeFloor.
+func DecodeFloor(e *store.Entity) (exchange.Floor, error) {
+	return decode(e, func(r *wire.Reader) exchange.Floor {
+		return exchange.Floor{Head: readHead(r), Expired: r.Int(), Aged: r.Int()}
+	})
+}
+
+// EncodeRequest returns the Request entity of an idempotency key.
+func EncodeRequest(used exchange.UsedKey) store.Entity {
+	return EncodeCommitNo(RequestKey(used.Group, used.Actor, used.Key), used.No)
 }
 
 // EncodeCommitNo returns a Request or a Turn entity, which holds just a commit's number.
@@ -162,36 +142,6 @@ func EncodeCommitNo(key store.Key, no int64) store.Entity {
 
 // DecodeCommitNo is the inverse of EncodeCommitNo.
 func DecodeCommitNo(e *store.Entity) (int64, error) { return decode(e, (*wire.Reader).Int) }
-
-// EncodeMarker returns an Outbox entity.
-func EncodeMarker(m exchange.Marker) store.Entity {
-	w := make(wire.Writer, 0, 64+len(m.Group))
-	w.Text(string(m.Group))
-	w.Int(m.First)
-	w.Int(m.Last)
-	w.Bytes(m.Hash[:])
-	if w.Time(m.Time); m.Schema > 0 {
-		w.Int(m.Schema)
-	}
-	return store.Entity{Key: store.Key{Kind: Outbox, Name: m.Name}, Value: w}
-}
-
-// DecodeMarker is the inverse of EncodeMarker. It calls a marker unreadable if it does not agree with its name.
-func DecodeMarker(e *store.Entity) exchange.Marker {
-	m, err := decode(e, func(r *wire.Reader) exchange.Marker {
-		m := exchange.Marker{Name: e.Key.Name, Group: ledger.Key(r.Text()), First: r.Int(), Last: r.Int()}
-		r.Fill(m.Hash[:])
-		if m.Time = r.Time(); r.More() {
-			m.Schema = r.Int()
-		}
-		return m
-	})
-	group, last := markerPlace(e.Key.Name)
-	if err != nil || m.Group != group || m.Last != last || m.First < 1 || m.First > last {
-		return exchange.Marker{Name: e.Key.Name, Group: group, Last: last, Unreadable: true}
-	}
-	return m
-}
 
 // EncodeReceipt returns the value at ReceiptKey.
 func EncodeReceipt(receipt exchange.Receipt) []byte {

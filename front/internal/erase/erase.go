@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/index"
+	"github.com/daifuku-ledger/daifuku/front/internal/read"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/front/internal/write"
@@ -85,78 +87,6 @@ func (er *Eraser) commitErasure(ctx context.Context, path ledger.Key, keys []led
 	return er.Run(ctx, plan)
 }
 
-// Scrub blanks the past revisions that erasures have covered, in keys of one group.
-// It never writes a Record, so it cannot race with a writer.
-func (er *Eraser) Scrub(ctx context.Context, keys []ledger.Key) error {
-	for len(keys) > 0 {
-		found, err := store.LookupWithin(ctx, er.Store, entity.RecordKeys(keys), ledger.MaxReadBytes)
-		if err != nil {
-			return err
-		}
-		s := &scrubbing{Eraser: er}
-		for _, e := range found {
-			latest, err := entity.DecodeRevision(e)
-			if err == nil && latest != nil {
-				err = s.take(ctx, latest)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		if err := s.flush(ctx); err != nil {
-			return err
-		}
-		keys = keys[len(found):]
-	}
-	return nil
-}
-
-// scrubbing gathers the revisions of many keys into few round trips.
-type scrubbing struct {
-	*Eraser
-	past []store.Key
-}
-
-func (s *scrubbing) take(ctx context.Context, latest *rules.Revision) error {
-	if latest.Record.Erased && !latest.Record.Key.IsNote() {
-		if err := s.Cache.Erase(s.Meta.Last().Scope, latest.Record); err != nil {
-			return ledger.ErrUnavailable.Errorf("memcached may still hold %s; erase it again once memcached answers", latest.Record.Key).Because(err)
-		}
-	}
-	for rev := range min(latest.Erasure.Below, latest.Record.Rev) {
-		if s.past = append(s.past, entity.RevisionKey(latest.Record.Key, rev)); len(s.past) == store.BatchSize {
-			if err := s.flush(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *scrubbing) flush(ctx context.Context) error {
-	for len(s.past) > 0 {
-		found, err := store.LookupWithin(ctx, s.Store, s.past, ledger.MaxReadBytes)
-		if err != nil {
-			return err
-		}
-		var blanks []store.Mutation
-		for _, e := range found {
-			if revision, err := entity.DecodeRevision(e); err != nil {
-				return err
-			} else if revision != nil && !revision.Record.Erased {
-				blanks = append(blanks, store.Mutation{Entity: entity.EncodePast(revision.Blanked())})
-			}
-		}
-		if len(blanks) > 0 {
-			if err := persist(ctx, func() error { return s.Store.Commit(ctx, blanks) }); err != nil {
-				return err
-			}
-		}
-		s.past = s.past[len(found):]
-	}
-	return nil
-}
-
 // DropCaches returns once no server can answer from what it has cached. Each drops its cache when it next reads Meta.
 func (er *Eraser) DropCaches(ctx context.Context) error {
 	if er.Alone() {
@@ -218,7 +148,7 @@ func (er *Eraser) Remains(ctx context.Context, erasures []exchange.Erasure) (map
 			erasedThrough[key] = max(erasedThrough[key], e.Commit)
 		}
 	}
-	check := func(e *store.Entity) {
+	checkRevision := func(e *store.Entity) {
 		if revision, _ := entity.DecodeRevision(e); revision != nil && len(e.Doc) > 0 { // Inspect reports one that is unreadable
 			key, commit := revision.Record.Key, revision.Record.Commit
 			if earliest, seen := remains[key]; commit < erasedThrough[key] && (!seen || commit < earliest) {
@@ -226,14 +156,27 @@ func (er *Eraser) Remains(ctx context.Context, erasures []exchange.Erasure) (map
 			}
 		}
 	}
-	// A Record that still holds its document is Inspect's to find.
-	for key := range erasedThrough {
-		for e, err := range er.Scan(ctx, entity.Revisions(key)) {
-			if err != nil {
-				return nil, err
-			}
-			check(e)
+	check := func(e *store.Entity) {
+		if e.Key.Kind != entity.Commit {
+			checkRevision(e)
+			return
 		}
+		stored, _ := entity.DecodeCommit(e)
+		for _, past := range stored.Replaced {
+			checkRevision(&past)
+		}
+	}
+	// A Record that still holds its document, or cannot be read, is Inspect's to find.
+	err := er.eachCovered(ctx, slices.Collect(maps.Keys(erasedThrough)), func(*rules.Revision, error) error { return nil }, func(refs []read.PastRef) (held int, _ error) {
+		err := er.EachPast(ctx, refs, func(_ int, past, _ *store.Entity) error {
+			held++
+			checkRevision(past)
+			return nil
+		})
+		return held, err
+	})
+	if err != nil {
+		return nil, err
 	}
 	if er.Files == nil {
 		return remains, nil

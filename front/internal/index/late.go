@@ -49,33 +49,46 @@ func (k *Keeper) MendLate(ctx context.Context, markers []exchange.Marker) error 
 
 // MendGroup is MendLate for a group's markers, for a caller who cannot wait until they are shipped.
 func (k *Keeper) MendGroup(ctx context.Context, group ledger.Key) error {
+	return k.mendTrays(ctx, func(tray entity.Tray, shards int) exchange.MarkerRange {
+		return tray.MarkersOf(exchange.CommitRef{Group: group}, shards)
+	})
+}
+
+// MendOutbox is MendLate for all markers, for a caller who is about to remove their commits.
+func (k *Keeper) MendOutbox(ctx context.Context) error {
+	return k.mendTrays(ctx, func(tray entity.Tray, shards int) exchange.MarkerRange { return tray.Range(0, shards, shards) })
+}
+
+func (k *Keeper) mendTrays(ctx context.Context, within func(tray entity.Tray, shards int) exchange.MarkerRange) error {
 	meta, err := k.Meta.Recent(ctx)
 	if err != nil || meta.Schema.Version == 0 {
 		return err
 	}
 	var late []exchange.Marker
-	prefix := entity.MarkerPrefix(group, meta.Shards)
-	for e, err := range k.Scan(ctx, store.Range{Kind: entity.Outbox, From: prefix, To: entity.PrefixEnd(prefix)}) {
-		if err != nil {
-			return err
-		} else if m := entity.DecodeMarker(e); m.Schema < meta.Schema.Version {
-			late = append(late, m)
-		}
+	trays, err := k.TraysInUse(ctx)
+	for i := 0; i < len(trays) && err == nil; i++ {
+		err = k.EachMarker(ctx, within(trays[i], meta.Shards), func(m exchange.Marker) {
+			if m.Schema < meta.Schema.Version {
+				late = append(late, m)
+			}
+		})
+	}
+	if err != nil {
+		return err
 	}
 	return k.MendLate(ctx, late)
 }
 
 // MendCommit is MendLate for the marker of one commit, if it still has one.
 func (k *Keeper) MendCommit(ctx context.Context, commit exchange.CommitRef) error {
-	meta := k.Meta.Last()
-	if meta.Rules == nil {
+	if k.Meta.Last().Rules == nil {
 		return nil
 	}
-	found, err := k.Store.Scan(ctx, entity.MarkersFrom(commit, meta.Shards))
-	if err != nil || len(found) == 0 {
+	m, err := k.MarkerOf(ctx, commit)
+	if m == nil {
 		return err
 	}
-	return k.MendLate(ctx, []exchange.Marker{entity.DecodeMarker(found[0])})
+	return k.MendLate(ctx, []exchange.Marker{*m})
 }
 
 // mendCommits suspects the entities of each revision that the commits ended.

@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"bytes"
+	"cmp"
+	"strings"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
@@ -11,8 +13,8 @@ import (
 
 // Writes go on while entities are compared, so one may be newer than the head that the commits were replayed to.
 //
-// Why that is no false alarm: a later commit can only create an entity, end or erase a revision, move it from its
-// Record to a Revision, or change a Counter. compare takes each of those back out, and what is left must match exactly.
+// Why that is no false alarm: a later commit can only create an entity, end or erase a revision, move it out of its
+// Record, or change a Counter. compare takes each of those back out, and what is left must match exactly.
 // Why it hides no damage: whatever was excused as later is noted by sawLater, and explainLater reads the heads again at
 // the end. If no commit has followed that could have written it, the entity is a fault after all.
 
@@ -23,7 +25,26 @@ const (
 )
 
 // compare holds one stored entity against what its group's commits, up to the head, should have left.
-func (in *inspection) compare(e *store.Entity) error {
+func (in *inspection) compare(e *store.Entity) (err error) {
+	compareID := func(seq int64, id string) {
+		err = cmp.Or(err, in.compareWhole(new(entity.EncodeSlot(ledger.Collection(entity.RecordPath(e.Key)), seq, id))))
+	}
+	switch e.Key.Kind {
+	case entity.Slot:
+		entity.EachID(e, compareID)
+		return err
+	case entity.Counter:
+		if counter, unread := entity.DecodeCounter(e); unread == nil {
+			entity.EachRecentID(counter, compareID)
+			counter.Recent = ""
+			e = &store.Entity{Key: e.Key, Value: entity.EncodeCounter(ledger.Collection(e.Key.Group), counter).Value}
+		}
+	}
+	return cmp.Or(err, in.compareWhole(e))
+}
+
+// compareWhole takes an entity that holds no other.
+func (in *inspection) compareWhole(e *store.Entity) error {
 	want, err := in.expected.see(e.Key)
 	if err != nil {
 		return err
@@ -32,7 +53,7 @@ func (in *inspection) compare(e *store.Entity) error {
 	switch e.Key.Kind {
 	case entity.Record, entity.Revision:
 		return in.compareRevision(e, want)
-	case entity.Slot:
+	case entity.Slot, entity.Trail:
 		if want == nil {
 			in.sawLater(e.Key, 0)
 			return nil
@@ -44,10 +65,11 @@ func (in *inspection) compare(e *store.Entity) error {
 		commit, _ = entity.DecodeCommitNo(e)
 	}
 	switch {
-	case commit > in.heads[ledger.Key(e.Key.Group)].No && (want == nil || e.Key.Kind == entity.Counter):
+	case commit > in.heads[ledger.Key(e.Key.Group)].No:
 		in.sawLater(e.Key, commit)
 	case want == nil:
 		in.faultIn(e.Key, commit, stray)
+	case e.Key.Kind == entity.Trail && bytes.HasSuffix(e.Value, want.value): // it may also lead to commits that are gone
 	case !bytes.Equal(e.Value, want.value):
 		in.faultIn(e.Key, want.commit, differs)
 	}
@@ -84,14 +106,17 @@ func (in *inspection) compareRevision(e *store.Entity, want *expectation) error 
 		in.faultIn(e.Key, got.Record.Commit, stray)
 		return nil
 	}
+	wanted, err := entity.DecodeRevision(&store.Entity{Key: e.Key, Value: want.value})
 	blank := got.Record.Erased
-	if blank {
-		if err := in.allowForErasure(e.Key, got, want); err != nil {
-			return err
-		}
+	if err == nil && blank {
+		err = in.allowForErasure(got, wanted)
 	}
-	switch shape := (&rules.Revision{Record: got.Record, Erasure: got.Erasure}); { // a commit has no salts
-	case !bytes.Equal(entity.EncodeRecord(shape).Value, want.value):
+	if err != nil {
+		return err
+	}
+	shape := &rules.Revision{Record: got.Record, Erasure: got.Erasure, Trail: wanted.Trail} // a commit has no salts
+	switch {
+	case !bytes.Equal(entity.EncodeRecord(shape).Value, want.value), e.Key.Kind == entity.Record && !strings.HasSuffix(got.Trail, wanted.Trail):
 		in.faultIn(e.Key, want.commit, differs)
 	case blank && (got.Record.Doc != nil || got.Salt != ledger.Salt{}):
 		in.faultIn(e.Key, want.commit, "is erased, but holds a document")
@@ -102,20 +127,14 @@ func (in *inspection) compareRevision(e *store.Entity, want *expectation) error 
 }
 
 // allowForErasure takes out of a blank revision what a scrub, or an erasure after the head, has put there.
-func (in *inspection) allowForErasure(key store.Key, got *rules.Revision, want *expectation) error {
-	latest, err := replayState{expectations: in.expected}.Current(got.Record.Key)
-	if err != nil {
-		return err
-	}
+func (in *inspection) allowForErasure(got, wanted *rules.Revision) error {
+	key := got.Record.Key
+	latest, err := replayState{expectations: in.expected}.Current(key)
 	if latest == nil || got.Record.Rev >= latest.Erasure.Below {
-		in.sawLater(key, 0)
+		in.blanks[key] = max(in.blanks[key], got.Record.Rev)
 	}
-	wanted, err := entity.DecodeRevision(&store.Entity{Key: key, Value: want.value})
-	if err != nil {
-		return err
-	}
-	if got.Record.Erased = wanted.Record.Erased; got.Erasure.Commit > in.heads[ledger.Key(key.Group)].No {
+	if got.Record.Erased = wanted.Record.Erased; got.Erasure.Commit > in.heads[key.Group()].No {
 		got.Erasure = wanted.Erasure
 	}
-	return nil
+	return err
 }

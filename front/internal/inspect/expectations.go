@@ -24,12 +24,23 @@ const expectationOverhead = 256
 var MaxExpectationBytes = 24 << 20
 
 // expectation is an entity as replaying the commits would leave it, with a digest for its document.
+// A past revision or an id is expected as an entity of its own, wherever it lies.
 type expectation struct {
 	value  []byte
 	digest ledger.Hash
 	// commit is the one that wrote it.
 	commit int64
-	seen   bool
+	// trimmedWith is the commit with which a trim removes it, if any. A Request also has its idempotency key.
+	trimmedWith int64
+	key         string
+	seen        bool
+}
+
+func (want *expectation) isTrimmed(floor exchange.Floor) bool {
+	if want.key != "" {
+		return floor.Forgets(want.key, want.trimmedWith)
+	}
+	return want.trimmedWith > 0 && want.trimmedWith <= floor.No
 }
 
 // expectations are in memory until a large group makes them spill to a temporary store.
@@ -52,45 +63,58 @@ func (x *expectations) close() (err error) {
 	return errors.Join(err, os.RemoveAll(x.dir))
 }
 
-// add takes in the effect of a commit that was replayed without its documents.
-func (x *expectations) add(effect *rules.Effect) error {
+// add takes in the effect of a commit that was replayed without its documents. What the
+// commit replaced is expected only if it is held, and a trail that leads there only if it packs.
+func (x *expectations) add(effect *rules.Effect, held, packs bool, floor exchange.Floor) (err error) {
 	c := effect.Commit
-	written := make(map[store.Key]*expectation, len(c.Changes))
+	put := func(e store.Entity, want expectation) {
+		want.value, want.commit = e.Value, cmp.Or(want.commit, c.No)
+		err = cmp.Or(err, x.put(e.Key, &want))
+	}
+	written := make(map[rules.RevisionRef]*expectation, len(c.Changes))
 	for _, change := range c.Changes {
 		if change.Writes() {
-			written[entity.RevisionKey(change.Key, change.Rev)] = &expectation{digest: change.Digest, commit: c.No}
+			written[rules.RevisionRef{Key: change.Key, Rev: change.Rev}] = &expectation{digest: change.Digest, commit: c.No}
 		}
 	}
 	// Past revisions come before Records, so an older revision's digest is still under its Record's key.
-	for _, m := range entity.Mutations(effect)[1:] {
-		next := &expectation{value: m.Value, commit: c.No}
-		if m.Key.Kind == entity.Record || m.Key.Kind == entity.Revision {
-			revision, err := entity.DecodeRevision(&m.Entity)
-			if err != nil {
-				return err
-			}
-			source := written[entity.RevisionKey(revision.Record.Key, revision.Record.Rev)]
-			if source == nil {
-				if source, err = x.get(entity.RecordKey(revision.Record.Key)); err != nil {
-					return err
-				}
-			}
-			next.digest, next.commit = source.digest, source.commit
+	putRevision := func(e store.Entity, record ledger.Record, trimmedWith int64) {
+		source := written[rules.RevisionRef{Key: record.Key, Rev: record.Rev}]
+		if source == nil && err == nil {
+			source, err = x.get(entity.RecordKey(record.Key))
 		}
-		if err := x.put(m.Key, next); err != nil {
-			return err
+		if err == nil {
+			put(e, expectation{digest: source.digest, commit: source.commit, trimmedWith: trimmedWith})
 		}
 	}
-	return nil
+	for i := 0; i < len(effect.Past) && held; i++ {
+		putRevision(entity.EncodePast(effect.Past[i]), effect.Past[i].Record, c.No)
+	}
+	if packs {
+		entity.ExtendTrails(effect, func(run store.Entity) { put(run, expectation{trimmedWith: c.No}) })
+	}
+	for _, latest := range effect.Current {
+		putRevision(entity.EncodeRecord(latest), latest.Record, 0)
+	}
+	for _, key := range effect.Numbered {
+		put(entity.EncodeSlot(key.Siblings(), effect.Current[key].Record.Seq, key.ID()), expectation{})
+	}
+	for collection, counter := range effect.Counters {
+		put(entity.EncodeCounter(collection, counter), expectation{})
+	}
+	if key := c.IdempotencyKey(); key != "" && !floor.Forgets(key, c.No) {
+		put(entity.EncodeRequest(exchange.UsedKey{CommitRef: rules.RefOf(c), Actor: c.Actor, Key: key}), expectation{trimmedWith: c.No, key: key})
+	}
+	return err
 }
 
-// moveToPast expects a Record's revision among the past ones, since a later commit has replaced it.
+// moveToPast allows for a Record's revision among the past ones, since a later commit has replaced it. That commit may hold it.
 func (x *expectations) moveToPast(record store.Key, want *expectation) error {
 	revision, err := entity.DecodeRevision(&store.Entity{Key: record, Value: want.value})
 	if err != nil {
 		return err
 	}
-	return x.put(entity.RevisionKey(revision.Record.Key, revision.Record.Rev), &expectation{value: want.value, digest: want.digest, commit: want.commit})
+	return x.put(entity.RevisionKey(revision.Record.Key, revision.Record.Rev), &expectation{value: want.value, digest: want.digest, commit: want.commit, seen: true})
 }
 
 // get returns nil if nothing is expected at key.
@@ -117,7 +141,7 @@ func (x *expectations) see(key store.Key) (*expectation, error) {
 
 func (x *expectations) put(key store.Key, want *expectation) error {
 	if _, replaces := x.recent[key]; !replaces {
-		x.bytes += expectationOverhead + len(key.Group) + len(key.Name)
+		x.bytes += expectationOverhead + len(key.Group) + len(key.Name) + len(want.key)
 	}
 	if x.recent[key] = want; x.bytes < MaxExpectationBytes {
 		return nil
@@ -151,7 +175,7 @@ func (x *expectations) flush() (err error) {
 }
 
 // eachUnseen visits, in key order, the entities of a kind that are expected and were not found.
-func (x *expectations) eachUnseen(kind store.Kind, visit func(store.Key, expectation)) error {
+func (x *expectations) eachUnseen(kind store.Kind, visit func(store.Key, expectation) error) error {
 	if x.spill == nil {
 		var unseen []store.Key
 		for key, want := range x.recent {
@@ -161,7 +185,9 @@ func (x *expectations) eachUnseen(kind store.Kind, visit func(store.Key, expecta
 		}
 		slices.SortFunc(unseen, func(a, b store.Key) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name)) })
 		for _, key := range unseen {
-			visit(key, *x.recent[key])
+			if err := visit(key, *x.recent[key]); err != nil {
+				return err
+			}
 		}
 		return nil
 	}
@@ -169,10 +195,11 @@ func (x *expectations) eachUnseen(kind store.Kind, visit func(store.Key, expecta
 		return err
 	}
 	for e, err := range store.All(x.ctx, x.spill, entitiesIn(kind, exchange.GroupRange{}), ledger.MaxReadBytes) {
+		if err == nil && !decodeExpectation(e).seen {
+			err = visit(e.Key, *decodeExpectation(e))
+		}
 		if err != nil {
 			return err
-		} else if want := decodeExpectation(e); !want.seen {
-			visit(e.Key, *want)
 		}
 	}
 	return nil
@@ -182,6 +209,8 @@ func (want *expectation) encode(key store.Key) store.Entity {
 	var w wire.Writer
 	w.Bytes(want.digest[:])
 	w.Int(want.commit)
+	w.Int(want.trimmedWith)
+	w.Text(want.key)
 	w.Bool(want.seen)
 	return store.Entity{Key: key, Value: want.value, Doc: w}
 }
@@ -189,7 +218,7 @@ func (want *expectation) encode(key store.Key) store.Entity {
 func decodeExpectation(e *store.Entity) *expectation {
 	want, r := &expectation{value: e.Value}, wire.NewReader(e.Doc)
 	r.Fill(want.digest[:])
-	want.commit, want.seen = r.Int(), r.Bool()
+	want.commit, want.trimmedWith, want.key, want.seen = r.Int(), r.Int(), r.Text(), r.Bool()
 	return want
 }
 

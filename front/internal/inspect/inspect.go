@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
-	"github.com/daifuku-ledger/daifuku/front/internal/server"
+	"github.com/daifuku-ledger/daifuku/front/internal/read"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
@@ -22,13 +22,20 @@ type inspection struct {
 	*Inspector
 	ledgerID ledger.ID
 	// heads were read before any entity. The expected entities are as of them.
-	heads    map[ledger.Key]ledger.Head
+	heads map[ledger.Key]exchange.GroupHead
+	// reached is how far each group has been replayed.
+	reached map[ledger.Key]ledger.Head
+	// floors were read after the heads, and again where something was missing.
+	floors   exchange.Floors
+	tick     func()
 	expected *expectations
 	faults   exchange.Faults
 	// broken holds the groups whose commits did not replay, so that nothing can be expected of them.
 	broken map[ledger.Key]bool
 	// later holds, for a group, the entity that needs the latest commit beyond its head.
 	later map[ledger.Key]laterEntity
+	// blanks holds each key's last blank revision, until a commit that erases it is met.
+	blanks map[ledger.Key]int64
 }
 
 type laterEntity struct {
@@ -37,24 +44,33 @@ type laterEntity struct {
 }
 
 // Inspect replays a span's groups up to these heads, and compares every entity in the span with
-// the result. What was written since the heads were read is no fault. It calls tick for each commit.
+// the result. Trimmed commits come from the archive. What was written or
+// trimmed since the heads were read is no fault. It calls tick for each commit.
 func (ins *Inspector) Inspect(ctx context.Context, span exchange.GroupRange, heads []exchange.GroupHead, tick func()) (_ []ledger.Fault, err error) {
 	in := &inspection{
 		Inspector: ins, ledgerID: ins.Meta.Last().LedgerID, expected: newExpectations(ctx),
-		heads: map[ledger.Key]ledger.Head{}, broken: map[ledger.Key]bool{}, later: map[ledger.Key]laterEntity{},
+		heads: map[ledger.Key]exchange.GroupHead{}, reached: map[ledger.Key]ledger.Head{}, floors: exchange.Floors{}, tick: tick,
+		broken: map[ledger.Key]bool{}, later: map[ledger.Key]laterEntity{}, blanks: map[ledger.Key]int64{},
 	}
 	defer func() { err = errors.Join(err, in.expected.close()) }()
 	for _, h := range heads {
-		if in.heads[h.Group] = h.Head; h.No == 0 {
+		if in.heads[h.Group] = h; h.No == 0 {
 			in.breaks(h.Group, 0, "its Head entity is unreadable")
 		}
 	}
-	if err := in.replayCommits(ctx, span, heads, tick); err != nil {
+	if err := in.replayBelowFloors(ctx, span); err != nil {
+		return nil, err
+	} else if err := in.replayCommits(ctx, span, heads); err != nil {
 		return nil, err
 	}
 	for _, kind := range entity.DerivedKinds {
 		if err := in.compareKind(ctx, span, kind); err != nil {
 			return nil, err
+		}
+	}
+	for key, rev := range in.blanks {
+		if !in.broken[key.Group()] {
+			in.sawLater(entity.RevisionKey(key, rev), 0)
 		}
 	}
 	if err := in.explainLater(ctx); err != nil {
@@ -100,49 +116,6 @@ func (in *inspection) explainLater(ctx context.Context) error {
 	return err
 }
 
-func (in *inspection) replayCommits(ctx context.Context, span exchange.GroupRange, heads []exchange.GroupHead, tick func()) error {
-	reached := map[ledger.Key]ledger.Head{}
-	for e, err := range in.Scan(ctx, entitiesIn(entity.Commit, span)) {
-		if err != nil {
-			return err
-		}
-		group := ledger.Key(e.Key.Group)
-		if in.broken[group] {
-			continue
-		}
-		stored, _ := entity.DecodeCommit(e)
-		switch next := reached[group].No + 1; {
-		case next > in.heads[group].No && stored.Commit != nil && stored.No >= next:
-			in.sawLater(e.Key, stored.No)
-		case e.Key != entity.CommitKey(group, next) || stored.Commit == nil:
-			in.breaks(group, next, "the commit is missing or unreadable")
-		default:
-			tick()
-			effect, err := rules.Replay(replayState{in.expected, reached[group]}, stored.Commit, in.ledgerID)
-			if refusal, refused := errors.AsType[*ledger.Error](err); refused {
-				in.breaks(group, next, "%s", refusal.Detail)
-				continue
-			} else if err != nil {
-				return err
-			}
-			if err := in.expected.add(effect); err != nil {
-				return err
-			}
-			reached[group] = stored.Head()
-		}
-	}
-	for _, h := range heads {
-		switch last := reached[h.Group]; {
-		case in.broken[h.Group]:
-		case last.No < h.No:
-			in.breaks(h.Group, last.No+1, "the commit is missing")
-		case last.Hash != h.Hash || !last.Time.Equal(h.Time):
-			in.breaks(h.Group, h.No, "the Head entity does not match the last commit")
-		}
-	}
-	return nil
-}
-
 func (in *inspection) compareKind(ctx context.Context, span exchange.GroupRange, kind store.Kind) error {
 	for e, err := range in.Scan(ctx, entitiesIn(kind, span)) {
 		if err == nil && !in.broken[ledger.Key(e.Key.Group)] {
@@ -152,45 +125,27 @@ func (in *inspection) compareKind(ctx context.Context, span exchange.GroupRange,
 			return err
 		}
 	}
-	return in.expected.eachUnseen(kind, func(key store.Key, want expectation) {
-		if !in.broken[ledger.Key(key.Group)] {
+	// A trim may have gone on meanwhile.
+	reread := map[ledger.Key]bool{}
+	return in.expected.eachUnseen(kind, func(key store.Key, want expectation) error {
+		group := ledger.Key(key.Group)
+		if in.broken[group] {
+			return nil
+		} else if want.trimmedWith > 0 && !reread[group] {
+			if err := in.rereadFloor(ctx, group); err != nil {
+				return err
+			}
+			reread[group] = true
+		}
+		if !want.isTrimmed(in.floors[group]) {
 			in.faultIn(key, want.commit, "is missing")
 		}
+		return nil
 	})
 }
 
 // Inspector reads the store itself, and goes by no marker and no cache.
-type Inspector struct{ *server.Server }
-
-// Heads lists the first groups after a group. A Head that cannot be read comes back zero.
-func (ins *Inspector) Heads(ctx context.Context, after ledger.Key, limit int) ([]exchange.GroupHead, error) {
-	found, err := ins.Store.Scan(ctx, store.Range{Kind: store.Head, From: store.Successor(string(after)), Limit: limit})
-	if err != nil {
-		return nil, err
-	}
-	heads := make([]exchange.GroupHead, len(found))
-	for i, e := range found {
-		heads[i].Group = ledger.Key(e.Key.Name)
-		heads[i].Head, _ = entity.DecodeHead(e) // Inspect reports it
-	}
-	return heads, nil
-}
-
-// HeadsOf has an entry for each of these groups that has a Head.
-func (ins *Inspector) HeadsOf(ctx context.Context, groups []ledger.Key) (map[ledger.Key]ledger.Head, error) {
-	keys := make([]store.Key, len(groups))
-	for i, group := range groups {
-		keys[i] = entity.HeadKey(group)
-	}
-	found, err := ins.Store.Lookup(ctx, keys)
-	heads := map[ledger.Key]ledger.Head{}
-	for i, e := range found {
-		if e != nil {
-			heads[groups[i]], _ = entity.DecodeHead(e)
-		}
-	}
-	return heads, err
-}
+type Inspector struct{ *read.Reader }
 
 // Hashes has an entry for each of these refs that holds a readable commit.
 func (ins *Inspector) Hashes(ctx context.Context, refs []exchange.CommitRef) (map[exchange.CommitRef]ledger.Hash, error) {
@@ -219,6 +174,21 @@ func (ins *Inspector) Stored(ctx context.Context, group ledger.Key) iter.Seq2[ex
 				place.No = entity.CommitNo(e.Key)
 			}
 			if !yield(place, err) {
+				return
+			}
+		}
+	}
+}
+
+// Latests yields the latest revision of each of a group's keys, however it ended.
+func (ins *Inspector) Latests(ctx context.Context, group ledger.Key) iter.Seq2[*rules.Revision, error] {
+	return func(yield func(*rules.Revision, error) bool) {
+		for e, err := range ins.Scan(ctx, entity.Subtree(group)) {
+			var latest *rules.Revision
+			if err == nil {
+				latest, err = entity.DecodeRevision(e)
+			}
+			if !yield(latest, err) {
 				return
 			}
 		}

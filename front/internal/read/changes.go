@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
-	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
@@ -22,8 +19,13 @@ func (rd *Reader) Changes(ctx context.Context, group ledger.Key, options ledger.
 		return ledger.ChangesPage{}, err
 	} else if options.Since < 0 {
 		return ledger.ChangesPage{}, ledger.ErrInvalid.Errorf("since may not be negative")
+	} else if options.State && options.Since > 0 || !options.State && (options.After != "" || !options.At.IsZero()) {
+		return ledger.ChangesPage{}, ledger.ErrInvalid.Errorf("since is for commits, and at and after are for the state")
 	}
 	return server.Bounded(ctx, rd.Server, func(ctx context.Context) (ledger.ChangesPage, error) {
+		if options.State {
+			return rd.statePage(ctx, group, options, limit)
+		}
 		return rd.changes(ctx, group, options.Since, int64(limit))
 	})
 }
@@ -37,18 +39,11 @@ func (rd *Reader) changes(ctx context.Context, group ledger.Key, since, limit in
 	} else if page.SinceHash = &head.Hash; since == head.No {
 		return page, nil
 	}
-	refs := make([]exchange.CommitRef, min(limit, head.No-since))
-	for i := range refs {
-		refs[i] = exchange.CommitRef{Group: group, No: since + int64(i) + 1}
-	}
-	commits, err := rd.Commits(ctx, refs, ledger.MaxReadBytes/4)
+	commits, err := rd.soundCommits(ctx, exchange.CommitRange{Group: group, After: since, Through: min(since+limit, head.No)})
 	if err != nil {
 		return page, err
 	}
 	for _, c := range commits {
-		if err := c.Verify(meta.LedgerID); err != nil {
-			return page, fmt.Errorf("group %s: %w; run daifuku verify", group, err)
-		}
 		page.Commits = append(page.Commits, groupCommit(c))
 	}
 	page.SinceHash = &commits[0].Prev
@@ -69,123 +64,34 @@ func groupCommit(c *ledger.Commit) ledger.GroupCommit {
 	return out
 }
 
-// Commits reads, with their documents, as many of the first refs as fit in
-// about maxBytes, and at least one. It does not verify them: a commit or a
-// document that is missing or unreadable comes back blank, and one that was erased is marked.
-func (rd *Reader) Commits(ctx context.Context, refs []exchange.CommitRef, maxBytes int) ([]*ledger.Commit, error) {
-	found, err := store.LookupWithin(ctx, rd.Store, entity.CommitKeys(refs), maxBytes)
+// soundCommits returns the first of a range with their documents, and at least one, from the front or else from the archive.
+func (rd *Reader) soundCommits(ctx context.Context, r exchange.CommitRange) ([]*ledger.Commit, error) {
+	const maxBytes = ledger.MaxReadBytes / 4
+	commits, err := rd.Commits(ctx, refsIn(r), maxBytes)
+	var fault error
+	for i := 0; i < len(commits) && fault == nil; i++ {
+		fault = commits[i].Verify(rd.Meta.Last().LedgerID)
+	}
+	if err != nil || fault == nil {
+		return commits, err
+	}
+	if commits, err = rd.trimmedCommits(ctx, r, maxBytes); err == nil && len(commits) == 0 {
+		err = fmt.Errorf("group %s: %w; run daifuku verify", r.Group, fault)
+	}
 	if err != nil {
 		return nil, err
 	}
-	var commits []*ledger.Commit
-	var bare []*ledger.Change
-	for i := 0; i < len(found) && maxBytes > 0; i++ {
-		stored, _ := entity.DecodeCommit(found[i])
-		if stored.Commit == nil || stored.No != refs[i].No {
-			commits = append(commits, &ledger.Commit{Group: refs[i].Group, No: refs[i].No})
-			continue
-		}
-		commits = append(commits, stored.Commit)
-		maxBytes -= stored.DocBytes + len(found[i].Value)
-		for j := range stored.Changes {
-			if stored.Changes[j].Writes() {
-				bare = append(bare, &stored.Changes[j])
-			}
-		}
-	}
-	if bare, err = rd.FillDocs(ctx, bare); err != nil {
-		return nil, err
-	}
-	return commits, rd.explainErased(ctx, bare)
+	return commits, rd.concealErased(ctx, commits)
 }
 
-// FillDocs gives changes the documents of the revisions that they name, and returns those whose document is gone. It reuses the slice.
-func (rd *Reader) FillDocs(ctx context.Context, changes []*ledger.Change) (bare []*ledger.Change, err error) {
-	// A revision moves once, from Record to Revision, so whenever it moves one of
-	// these three finds it. Revision is first because a Record may be far larger.
-	past := func(c *ledger.Change) store.Key { return entity.RevisionKey(c.Key, c.Rev) }
-	latest := func(c *ledger.Change) store.Key { return entity.RecordKey(c.Key) }
-	for _, where := range []func(*ledger.Change) store.Key{past, latest, past} {
-		if changes, err = rd.fillFrom(ctx, changes, where); err != nil {
-			return nil, err
+// concealErased goes by the front, since the warehouse may not have heard of an erasure yet.
+func (rd *Reader) concealErased(ctx context.Context, commits []*ledger.Commit) error {
+	return rd.eachLatest(ctx, writesOf(commits), func(change *ledger.Change, latest *rules.Revision) error {
+		if latest != nil && change.Rev < latest.Erasure.Below {
+			change.Doc, change.Erased = nil, true
+		} else if change.Erased {
+			return notArchived(fmt.Sprintf("revision %d of %s", change.Rev, change.Key))
 		}
-	}
-	return changes, nil
-}
-
-// explainErased marks the changes whose document a later commit has erased.
-func (rd *Reader) explainErased(ctx context.Context, bare []*ledger.Change) error {
-	below := map[ledger.Key]int64{}
-	for _, change := range bare {
-		if _, known := below[change.Key]; !known {
-			rev, err := rd.ErasedBelow(ctx, change.Key)
-			if err != nil {
-				return err
-			}
-			below[change.Key] = rev
-		}
-		change.Erased = change.Rev < below[change.Key]
-	}
-	return nil
-}
-
-// fillFrom looks in one place, and returns the changes whose document was not there.
-func (rd *Reader) fillFrom(ctx context.Context, changes []*ledger.Change, where func(*ledger.Change) store.Key) ([]*ledger.Change, error) {
-	keys := make([]store.Key, len(changes))
-	for i, change := range changes {
-		keys[i] = where(change)
-	}
-	found, err := rd.Store.Lookup(ctx, keys)
-	if err != nil {
-		return nil, err
-	}
-	for i, e := range found {
-		if revision, _ := entity.DecodeRevision(e); revision != nil && revision.Record.Rev == changes[i].Rev {
-			changes[i].Doc, changes[i].Salt = revision.Record.Doc, revision.Salt
-		}
-	}
-	return slices.DeleteFunc(changes, func(c *ledger.Change) bool { return c.Doc != nil }), nil
-}
-
-// ErasedBelow is an [ErasedBelow] that goes by the front's chain.
-func (rd *Reader) ErasedBelow(ctx context.Context, key ledger.Key) (int64, error) {
-	e, err := store.Get(ctx, rd.Store, entity.RecordKey(key))
-	latest, _ := entity.DecodeRevision(e) // one that is unreadable proves nothing
-	if latest == nil || latest.Erasure.Commit == 0 {
-		return 0, err
-	}
-	e, err = store.Get(ctx, rd.Store, entity.CommitKey(key.Group(), latest.Erasure.Commit))
-	erasing, _ := entity.DecodeCommit(e)
-	if erasing.Commit == nil || erasing.Sum(rd.Meta.Last().LedgerID) != erasing.Hash || !rules.Erases(erasing.Commit, key, latest.Erasure.Below-1) {
-		return 0, err
-	}
-	return latest.Erasure.Below, nil
-}
-
-// BareCommits reads as many of the first commits as fit, without their documents.
-func (rd *Reader) BareCommits(ctx context.Context, group ledger.Key, numbers []int64, maxBytes int) (commits []*ledger.Commit, bytes int, _ error) {
-	keys := make([]store.Key, len(numbers))
-	for i, no := range numbers {
-		keys[i] = entity.CommitKey(group, no)
-	}
-	found, err := store.LookupWithin(ctx, rd.Store, keys, maxBytes)
-	for i, e := range found {
-		stored, err := entity.DecodeCommit(e)
-		if err != nil {
-			return nil, 0, err
-		} else if stored.Commit == nil {
-			return nil, 0, fmt.Errorf("commit %d of %s is missing", numbers[i], group)
-		}
-		commits, bytes = append(commits, stored.Commit), bytes+e.Size()
-	}
-	return commits, bytes, err
-}
-
-// StoredCommit reads a commit that must exist, without its documents.
-func (rd *Reader) StoredCommit(ctx context.Context, group ledger.Key, no int64) (*ledger.Commit, error) {
-	stored, err := server.Load(ctx, rd.Server, entity.CommitKey(group, no), entity.DecodeCommit)
-	if err == nil && stored.Commit == nil {
-		err = fmt.Errorf("commit %d of %s is missing", no, group)
-	}
-	return stored.Commit, err
+		return nil
+	})
 }

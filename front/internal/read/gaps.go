@@ -3,9 +3,11 @@ package read
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -72,13 +74,12 @@ func (rd *Reader) gapsAt(ctx context.Context, known gaps, n numbering) (gaps, er
 	if known.commit > n.snapshot || n.Commit-known.commit > min(saved, maxGapAge) {
 		return gaps{commit: n.snapshot}, nil
 	}
-	var unread []int64
-	for no := known.commit + 1; no <= n.Commit; no++ {
-		unread = append(unread, no)
-	}
-	commits, _, err := rd.BareCommits(ctx, n.collection.Parent().Group(), unread, ledger.MaxReadBytes)
-	if err != nil || len(commits) < len(unread) {
-		return gaps{commit: n.snapshot}, err
+	unread := refsIn(exchange.CommitRange{Group: n.collection.Parent().Group(), After: known.commit, Through: max(n.Commit, known.commit)})
+	commits, _, err := rd.HeldCommits(ctx, unread, ledger.MaxReadBytes)
+	if err != nil && !errors.Is(err, ErrNotHeld) {
+		return gaps{}, err
+	} else if len(commits) < len(unread) {
+		return gaps{commit: n.snapshot}, nil
 	}
 	for _, c := range commits {
 		for _, change := range c.Changes {

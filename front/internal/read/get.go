@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/cache"
@@ -19,7 +20,8 @@ import (
 // Reader answers one server's reads.
 type Reader struct {
 	*server.Server
-	gaps gapMemory
+	gaps    gapMemory
+	archive atomic.Pointer[Archive]
 }
 
 // Get is Front.Get.
@@ -119,10 +121,7 @@ func (rd *Reader) tree(ctx context.Context, key ledger.Key) (ledger.Tree, error)
 	for e, err := range rd.Scan(ctx, entity.Subtree(key)) {
 		var revision *rules.Revision
 		if err == nil {
-			revision, err = entity.DecodeRevision(e)
-		}
-		if err == nil {
-			revision, err = rd.asOf(ctx, revision, head.No)
+			revision, err = rd.decodeAsOf(ctx, e, head.No)
 		}
 		switch {
 		case err != nil:

@@ -164,7 +164,7 @@ type numbering struct {
 }
 
 func (rd *Reader) readNumbering(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (n numbering, _ error) {
-	// The head comes first and alone: a counter read beside it could be older.
+	// The head comes first: a counter read beside it could be older.
 	head, err := rd.Head(ctx, collection.Parent().Group())
 	if err != nil {
 		return n, err
@@ -211,20 +211,30 @@ func (n numbering) page(records []ledger.Record, next int64) ledger.Page {
 
 // numbered reads the records, live or not, of as many of the first numbers as fit in maxBytes.
 func (rd *Reader) numbered(ctx context.Context, n numbering, seqs []int64, maxBytes int) ([]ledger.Record, error) {
-	slots := make([]store.Key, len(seqs))
-	for i, seq := range seqs {
-		slots[i] = entity.SlotKey(n.collection, seq)
-	}
-	ids, err := rd.Store.Lookup(ctx, slots)
-	if err != nil {
-		return nil, err
-	}
-	keys := make([]ledger.Key, len(ids))
-	for i, id := range ids {
-		if id == nil {
-			return nil, fmt.Errorf("seq %d of %s is missing from the store", seqs[i], n.collection)
+	ids := make(map[int64]string, len(seqs))
+	note := func(seq int64, id string) { ids[seq] = id }
+	entity.EachRecentID(n.Counter, note)
+	for _, slotOf := range []func(int64) int64{entity.RunEnd, func(seq int64) int64 { return seq }} {
+		var slots []store.Key
+		for _, seq := range seqs {
+			if ids[seq] == "" && slotOf(seq) <= n.Last {
+				slots = append(slots, entity.SlotKey(n.collection, slotOf(seq)))
+			}
 		}
-		keys[i] = n.collection.Key(string(id.Value))
+		found, err := rd.Store.Lookup(ctx, slices.Compact(slots))
+		if err != nil {
+			return nil, err
+		}
+		for _, slot := range found {
+			entity.EachID(slot, note)
+		}
+	}
+	keys := make([]ledger.Key, len(seqs))
+	for i, seq := range seqs {
+		if ids[seq] == "" {
+			return nil, fmt.Errorf("seq %d of %s is missing from the store", seq, n.collection)
+		}
+		keys[i] = n.collection.Key(ids[seq])
 	}
 	return rd.recordsWithin(ctx, keys, &n.snapshot, maxBytes)
 }

@@ -24,6 +24,11 @@ func (rd *Reader) StoredParts(ctx context.Context, lead exchange.CommitRef) ([]*
 	found, err := rd.Store.Lookup(ctx, entity.CommitKeys(refs[1:]))
 	for i, e := range found {
 		stored, _ := entity.DecodeCommit(e)
+		if e == nil {
+			if stored.Commit, err = rd.StoredCommit(ctx, refs[i+1].Group, refs[i+1].No); err != nil {
+				return nil, err
+			}
+		}
 		if stored.Commit == nil || stored.TransactionID() != first.TransactionID() {
 			return nil, fmt.Errorf("commit %d of %s is missing or damaged; run daifuku verify", refs[i+1].No, refs[i+1].Group)
 		}

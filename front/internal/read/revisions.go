@@ -12,49 +12,32 @@ import (
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-// Head is zero for a group that has no commit.
-func (rd *Reader) Head(ctx context.Context, group ledger.Key) (ledger.Head, error) {
-	return server.Load(ctx, rd.Server, entity.HeadKey(group), entity.DecodeHead)
-}
-
 // Current returns a key's latest revision, or nil.
 func (rd *Reader) Current(ctx context.Context, key ledger.Key) (*rules.Revision, error) {
 	return server.Load(ctx, rd.Server, entity.RecordKey(key), entity.DecodeRevision)
 }
 
-// Past returns a revision that is known to be older than latest.
-func (rd *Reader) Past(ctx context.Context, latest *rules.Revision, rev int64) (*rules.Revision, error) {
-	return server.Load(ctx, rd.Server, entity.RevisionKey(latest.Record.Key, rev), func(e *store.Entity) (*rules.Revision, error) {
-		return decodePast(e, latest, rev)
-	})
-}
-
-func decodePast(e *store.Entity, latest *rules.Revision, rev int64) (*rules.Revision, error) {
-	if e == nil {
-		return nil, fmt.Errorf("revision %d of %s is missing from the store", rev, latest.Record.Key)
-	}
-	revision, err := entity.DecodeRevision(e)
-	return latest.Conceal(revision), err
-}
-
-// lastBegun returns the last revision, up to latest, that had begun, or nil. It
-// gallops back and then bisects, so a recent revision costs few reads.
-func (rd *Reader) lastBegun(ctx context.Context, latest *rules.Revision, begun func(ledger.Record) bool) (*rules.Revision, error) {
+// lastBegun returns the last revision, up to latest, that had begun, or nil. It gallops back and then bisects,
+// so a recent revision costs few reads. It asks the archive only if none that the front holds had begun.
+func (rd *Reader) lastBegun(ctx context.Context, latest *rules.Revision, begun func(ledger.Record) bool) (found *rules.Revision, _ error) {
 	if latest == nil || begun(latest.Record) {
 		return latest, nil
 	}
-	var found *rules.Revision
-	low, high := int64(-1), latest.Record.Rev
-	for step := int64(1); high-low > 1; step = min(2*step, high) {
-		rev := max(high-step, (low+high)/2)
-		probe, err := rd.Past(ctx, latest, rev)
-		switch {
-		case err != nil:
-			return nil, err
-		case begun(probe.Record):
-			found, low = probe, rev
-		default:
-			high = rev
+	high := latest.Record.Rev
+	for _, past := range []func(context.Context, *rules.Revision, int64) (*rules.Revision, error){rd.HeldPast, rd.Past} {
+		for low, step := int64(-1), int64(1); high-low > 1; step = min(2*step, high) {
+			rev := max(high-step, (low+high)/2)
+			switch probe, err := past(ctx, latest, rev); {
+			case err != nil:
+				return nil, err
+			case probe == nil || begun(probe.Record):
+				found, low = probe, rev
+			default:
+				high = rev
+			}
+		}
+		if found != nil {
+			break
 		}
 	}
 	return found, nil
@@ -68,6 +51,15 @@ func (rd *Reader) asOf(ctx context.Context, latest *rules.Revision, commit int64
 		revision.Record = revision.Record.BeforeEnding()
 	}
 	return revision, err
+}
+
+// decodeAsOf is asOf for a Record entity.
+func (rd *Reader) decodeAsOf(ctx context.Context, record *store.Entity, commit int64) (*rules.Revision, error) {
+	latest, err := entity.DecodeRevision(record)
+	if err != nil {
+		return nil, err
+	}
+	return rd.asOf(ctx, latest, commit)
 }
 
 // Revisions returns the store as a [rules.History].
@@ -125,20 +117,12 @@ func (rd *Reader) History(ctx context.Context, key ledger.Key, options ledger.Hi
 
 func (rd *Reader) historyPage(ctx context.Context, current *rules.Revision, from int64, limit int) (ledger.HistoryPage, error) {
 	latest := current.Record
-	var keys []store.Key
-	for rev := from; rev < latest.Rev && len(keys) < limit; rev++ {
-		keys = append(keys, entity.RevisionKey(latest.Key, rev))
-	}
-	found, err := store.LookupWithin(ctx, rd.Store, keys, ledger.MaxReadBytes)
+	found, err := rd.pastPage(ctx, current, from, min(latest.Rev, from+int64(limit)))
 	if err != nil {
 		return ledger.HistoryPage{}, err
 	}
 	page := ledger.HistoryPage{Records: make([]ledger.Record, 0, len(found)+1)}
-	for i, e := range found {
-		revision, err := decodePast(e, current, from+int64(i))
-		if err != nil {
-			return ledger.HistoryPage{}, err
-		}
+	for _, revision := range found {
 		page.Records = append(page.Records, revision.Record)
 	}
 	switch next := from + int64(len(found)); {

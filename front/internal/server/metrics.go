@@ -74,7 +74,9 @@ func (s meteredStore) Lookup(ctx context.Context, keys []store.Key) ([]*store.En
 
 func (s meteredStore) Scan(ctx context.Context, r store.Range) ([]*store.Entity, error) {
 	found, err := s.Store.Scan(ctx, r)
-	s.reads.Add(float64(1 + len(found))) // the query itself costs a read
+	if s.reads.Inc(); !r.KeysOnly { // the query itself costs a read
+		s.reads.Add(float64(len(found)))
+	}
 	return found, err
 }
 
@@ -87,7 +89,7 @@ func (s meteredStore) Commit(ctx context.Context, mutations []store.Mutation) er
 	writes := len(mutations)
 	for i := range mutations {
 		m := &mutations[i]
-		if m.Old != nil {
+		if m.Old != nil && m.Version == 0 {
 			s.reads.Inc()
 		}
 		if m.Delete {

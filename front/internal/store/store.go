@@ -5,7 +5,6 @@ package store
 import (
 	"context"
 	"errors"
-	"iter"
 	"log/slog"
 	"time"
 )
@@ -33,6 +32,8 @@ type Entity struct {
 	Key   Key
 	Value []byte
 	Doc   []byte
+	// Version is the store's own number for this write of the entity, or 0 if it has none.
+	Version int64
 }
 
 // Size is an upper bound on the entity's bytes in a request.
@@ -46,16 +47,19 @@ type Mutation struct {
 	Entity
 	// Insert fails the whole commit if the key exists.
 	Insert bool
-	// Old, if set, fails the whole commit unless the key has this Value. On Datastore it costs a second round trip.
+	// Old, if set, fails the whole commit unless the key has this Value. On Datastore it costs a second
+	// round trip, unless Version is the one that Old had.
 	Old []byte
 	// Delete removes the entity instead. With Insert, it only insists that there is none.
 	Delete bool
+	// Written is set, by a commit that succeeds, to the entity's new Version.
+	Written int64
 }
 
 // Expecting returns m on the condition that its key still holds what a lookup found, which may be nil.
 func (m Mutation) Expecting(found *Entity) Mutation {
 	if m.Insert = found == nil; found != nil {
-		m.Old = append([]byte{}, found.Value...)
+		m.Old, m.Version = append([]byte{}, found.Value...), found.Version
 	}
 	return m
 }
@@ -78,7 +82,9 @@ type Range struct {
 	ToGroup string
 	// Descending needs an index in Datastore, and index.yaml has one only for Head and Index.
 	Descending bool
-	Limit      int
+	// KeysOnly lets the store leave the values out. Datastore then bills one read for all.
+	KeysOnly bool
+	Limit    int
 }
 
 // End returns the first key beyond the range, unless that is open.
@@ -137,6 +143,8 @@ type Exclusive interface {
 	Purge(ctx context.Context, groups []string, kinds ...Kind) error
 	// PurgeNames drops even the names of a kind's deleted root entities.
 	PurgeNames(ctx context.Context, kind Kind) error
+	// Shrink gives the disk back the room of deleted entities now, if about so many bytes of them make that worth a rewrite.
+	Shrink(ctx context.Context, deletedBytes int64) error
 	// EachVersion visits those versions too.
 	EachVersion(ctx context.Context, groups []string, kinds []Kind, visit func(*Entity)) error
 }
@@ -153,72 +161,6 @@ func Get(ctx context.Context, s Store, key Key) (*Entity, error) {
 // Swap sets an entity's Value to next if it is old; nil stands for no entity.
 func Swap(ctx context.Context, s Store, key Key, old, next []byte) error {
 	return s.Commit(ctx, []Mutation{{Entity: Entity{Key: key, Value: next}, Insert: old == nil, Old: old}})
-}
-
-// Pacer sizes the rounds of a long read. An entity's size is not known
-// beforehand, so the first round is small, and the rest go by the largest so far.
-type Pacer struct{ largest int }
-
-// Saw notes an entity, and returns its bytes.
-func (p *Pacer) Saw(e *Entity) (size int) {
-	if e != nil {
-		size = len(e.Value) + len(e.Doc)
-	}
-	p.largest = max(p.largest, size, 1)
-	return size
-}
-
-// Round returns how many entities to ask for next, to read about maxBytes.
-func (p *Pacer) Round(maxBytes int) int {
-	const first, most = 16, 256
-	if p.largest == 0 {
-		return first
-	}
-	return min(maxBytes/p.largest+1, most)
-}
-
-// LookupWithin looks up the first keys, and stops once it has read maxBytes.
-func LookupWithin(ctx context.Context, s Store, keys []Key, maxBytes int) ([]*Entity, error) {
-	found := make([]*Entity, 0, len(keys))
-	var pace Pacer
-	for len(found) < len(keys) {
-		rest := keys[len(found):]
-		entities, err := s.Lookup(ctx, rest[:min(pace.Round(maxBytes), len(rest))])
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range entities {
-			found = append(found, e)
-			if maxBytes -= pace.Saw(e); maxBytes <= 0 {
-				return found, nil
-			}
-		}
-	}
-	return found, nil
-}
-
-// All yields an ascending range whole, in rounds of about maxBytes.
-func All(ctx context.Context, s Store, r Range, maxBytes int) iter.Seq2[*Entity, error] {
-	return func(yield func(*Entity, error) bool) {
-		var pace Pacer
-		for {
-			r.Limit = pace.Round(maxBytes)
-			found, err := s.Scan(ctx, r)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, e := range found {
-				if pace.Saw(e); !yield(e, nil) {
-					return
-				}
-				r.Group, r.From = e.Key.Group, Successor(e.Key.Name)
-			}
-			if len(found) < r.Limit {
-				return
-			}
-		}
-	}
 }
 
 // Successor returns the first name after this one. No name holds a control character.

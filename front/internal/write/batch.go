@@ -29,9 +29,17 @@ type batch struct {
 
 	members []*member
 	commits []*ledger.Commit
+	// replaced are the revisions that its commits have made past ones.
+	replaced []*rules.Revision
+	// applying is the request that is being worked out.
+	applying *request
 	// mutations has one entry a key. places, which most batches never need, is made by find.
 	mutations []store.Mutation
 	places    map[store.Key]int
+	// firstAnchor is the place from which the mutations of a finished batch are anchors.
+	firstAnchor int
+	// generation takes its markers.
+	generation entity.Generation
 	// sendBytes is at least the size of the store transaction; answerBytes counts documents in answers.
 	sendBytes, answerBytes int
 	builtAt                time.Time
@@ -70,13 +78,18 @@ func (b *batch) add(r *request, stamp rules.Stamp) (added bool, err error) {
 	if _, repeated := b.find(requestKey); repeated || b.answerBytes > ledger.MaxReadBytes {
 		return false, nil
 	}
+	if r.plan.Lapsed(b.builtAt) {
+		b.join(&member{request: r, answer: answer{err: errLapsed}})
+		return true, nil
+	}
+	b.applying = r
 	effect, err := r.plan.Apply(b, stamp)
-	form := storedFormOf(effect)
+	form := b.storedFormOf(effect)
 	if err == nil && effect.Commit != nil {
 		err = cmp.Or(b.addIndexes(&form, r.plan, effect), form.checkSize())
 		if refusal, refused := errors.AsType[*ledger.Error](err); refused {
 			effect, err = r.plan.Refuse(b, stamp, refusal)
-			form = storedFormOf(effect)
+			form = b.storedFormOf(effect)
 		}
 	}
 	if refusal, refused := errors.AsType[*ledger.Error](err); refused {
@@ -84,6 +97,9 @@ func (b *batch) add(r *request, stamp rules.Stamp) (added bool, err error) {
 		return true, nil
 	} else if errors.Is(err, rules.ErrFarBehind) {
 		b.join(&member{request: r, answer: answer{behind: b.lookBack.tooFar}})
+		return true, nil
+	} else if lacked, trimmed := errors.AsType[*notHeld](err); trimmed {
+		b.join(&member{request: r, answer: answer{lacks: lacked}})
 		return true, nil
 	} else if err != nil {
 		return false, err
@@ -114,12 +130,12 @@ type storedForm struct {
 }
 
 // storedFormOf is empty unless there is an effect, and it writes.
-func storedFormOf(effect *rules.Effect) (form storedForm) {
+func (b *batch) storedFormOf(effect *rules.Effect) (form storedForm) {
 	if effect == nil || effect.Commit == nil {
 		return form
 	}
 	for part := range effect.Parts {
-		mutations := entity.Mutations(part)
+		mutations := entity.Mutations(part, b.generation)
 		if form.largest = max(form.largest, len(mutations[0].Value)); form.mutations != nil {
 			mutations = append(form.mutations, mutations...)
 		}
@@ -160,6 +176,7 @@ func (b *batch) enactIfRoom(effect *rules.Effect, form storedForm) bool {
 	}
 	for part := range effect.Parts {
 		state := b.states.of(part.Commit.Group)
+		b.replaced = append(b.replaced, part.Past...)
 		for key, revision := range part.Current {
 			state.setRecord(key, revision)
 		}
@@ -200,29 +217,19 @@ func (b *batch) lines() []*line {
 	return linesOf(requests)
 }
 
-// finish adds the Owners, the markers and, last, the Heads: a reader that sees a Head can see all the rest.
-// Of a group that was only looked at, it insists that the next commit's place is still free.
+// finish adds the Owners, the markers and the anchors.
 func (b *batch) finish(meta entity.Meta) (markers []exchange.Marker) {
 	if b.owners > 0 {
 		b.mutations = append(b.mutations, b.indexes.Owners()...)
 	}
-	for _, l := range b.lines() {
-		if l.state.head.No == l.state.confirmed {
-			b.mutations = append(b.mutations, store.Unchanged(entity.CommitKey(l.group, l.state.confirmed+1), nil))
-		}
-	}
 	for _, first := range b.commits {
 		if state := b.states.of(first.Group); first.No == state.confirmed+1 {
-			marker := exchange.Marker{
-				Name: entity.MarkerName(first.Group, meta.Shards, state.head.No), Group: first.Group,
-				First: first.No, Last: state.head.No, Hash: state.head.Hash, Time: first.Time, Schema: meta.Schema.Version,
-			}
-			markers, b.mutations = append(markers, marker), append(b.mutations, store.Mutation{Entity: entity.EncodeMarker(marker)})
+			m := exchange.Marker{Group: first.Group, First: first.No, Last: state.head.No, Hash: state.head.Hash, Time: first.Time, Schema: meta.Schema.Version}
+			m.Name = entity.MarkerName(m, b.generation, meta.Shards)
+			markers, b.mutations = append(markers, m), append(b.mutations, store.Mutation{Entity: store.Entity{Key: entity.MarkerKey(m)}})
 		}
 	}
-	for _, m := range markers {
-		b.mutations = append(b.mutations, store.Mutation{Entity: entity.EncodeHead(m.Group, b.Head(m.Group))})
-	}
+	b.anchor()
 	return markers
 }
 
@@ -245,12 +252,4 @@ func (b *batch) Current(key ledger.Key) (*rules.Revision, error) {
 func (b *batch) Counter(collection ledger.Collection) (rules.Counter, error) {
 	err := b.states.fetch(b.ctx, b.writer.Store, nil, []ledger.Collection{collection})
 	return b.states.of(ledger.Key(collection)).counters[collection], err
-}
-
-// Past implements [rules.State].
-func (b *batch) Past(key ledger.Key, rev int64) (*rules.Revision, error) {
-	if i, ok := b.find(entity.RevisionKey(key, rev)); ok {
-		return entity.DecodeRevision(&b.mutations[i].Entity)
-	}
-	return b.writer.Past(b.ctx, b.known(key), rev)
 }

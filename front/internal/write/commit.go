@@ -101,16 +101,21 @@ func (w *Writer) Run(ctx context.Context, plan *rules.Plan) (ledger.Result, erro
 		return ledger.Result{}, server.AsLedgerError(err)
 	}
 	expiry := w.callDeadline.context()
-	a := w.submit(ctx, expiry, plan)
-	if a.behind.No != 0 || a.repeats != 0 {
+	a := w.submit(ctx, expiry, plan, nil)
+	if a.unfinished() || a.repeats != 0 {
 		deadline, _ := expiry.Deadline()
 		ctx, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
-		for a.behind.No != 0 {
-			if err := w.catchUp(ctx, plan, a.behind); err != nil {
+		for revisions := (recalled{}); a.unfinished(); a = w.submit(ctx, expiry, plan, revisions) {
+			var err error
+			if a.lacks != nil {
+				err = w.recall(ctx, plan, a.lacks.RevisionRef, revisions)
+			} else {
+				err = w.catchUp(ctx, plan, a.behind)
+			}
+			if err != nil {
 				return ledger.Result{}, server.AsLedgerError(err)
 			}
-			a = w.submit(ctx, expiry, plan)
 		}
 		if a.repeats != 0 {
 			a.result, a.err = w.repeat(ctx, plan, a.repeats)
@@ -120,8 +125,8 @@ func (w *Writer) Run(ctx context.Context, plan *rules.Plan) (ledger.Result, erro
 }
 
 // submit puts a plan in its groups' lines, and waits for the writer's answer.
-func (w *Writer) submit(ctx, expiry context.Context, plan *rules.Plan) answer {
-	r := &request{plan: plan, done: make(chan answer, 1)}
+func (w *Writer) submit(ctx, expiry context.Context, plan *rules.Plan, revisions recalled) answer {
+	r := &request{plan: plan, recalled: revisions, done: make(chan answer, 1)}
 	if err := w.queues.add(ctx, r); err != nil {
 		return answer{err: err}
 	}
@@ -134,11 +139,12 @@ func (w *Writer) submit(ctx, expiry context.Context, plan *rules.Plan) answer {
 
 // request is a transaction on its way through its groups' lines.
 type request struct {
-	plan  *rules.Plan
-	lines []*line
-	room  share.Claim
-	phase atomic.Int32
-	done  chan answer
+	plan     *rules.Plan
+	recalled recalled
+	lines    []*line
+	room     share.Claim
+	phase    atomic.Int32
+	done     chan answer
 }
 
 // A request's phase settles, between its caller and the group's writer, whether
@@ -156,7 +162,13 @@ type answer struct {
 	repeats int64
 	// behind is the commit up to which the caller must check the plan's reads, before it asks again.
 	behind exchange.CommitRef
+	// lacks is a revision that the caller must recall, before it asks again.
+	lacks *notHeld
 }
+
+func (a answer) unfinished() bool { return a.behind.No != 0 || a.lacks != nil }
+
+var errLapsed = ledger.ErrUnavailable.Errorf("the claim on this work has lapsed")
 
 // wait ends with either context.
 func (r *request) wait(ctx, expiry context.Context) answer {

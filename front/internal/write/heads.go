@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
-	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -16,37 +15,30 @@ func (w *groupWriter) readMissingHeads(ctx context.Context, scope string) (int, 
 			missing = append(missing, l)
 		}
 	}
-	heads, err := w.headsOf(ctx, missing)
-	for i, head := range heads {
-		missing[i].state = newGroupState(missing[i].group, scope, head)
-	}
-	return len(missing), err
+	return len(missing), w.eachAnchors(ctx, missing, func(l *line, a entity.Anchors) error {
+		l.state = newGroupState(l.group, scope, a)
+		return nil
+	})
 }
 
-func (w *groupWriter) headsOf(ctx context.Context, lines []*line) ([]ledger.Head, error) {
-	if len(lines) == 0 {
-		return nil, nil
-	}
-	keys, heads := make([]store.Key, len(lines)), make([]ledger.Head, len(lines))
+func (w *groupWriter) eachAnchors(ctx context.Context, lines []*line, visit func(*line, entity.Anchors) error) error {
+	groups := make([]ledger.Key, len(lines))
 	for i, l := range lines {
-		keys[i] = entity.HeadKey(l.group)
+		groups[i] = l.group
 	}
-	found, err := w.Store.Lookup(ctx, keys)
-	for i := 0; i < len(found) && err == nil; i++ {
-		heads[i], err = entity.DecodeHead(found[i])
-	}
-	if err != nil {
-		return nil, err
-	}
-	return heads, nil
+	return w.EachAnchors(ctx, groups, func(i int, a entity.Anchors, damage error) error {
+		if damage != nil {
+			return damage
+		}
+		return visit(lines[i], a)
+	})
 }
 
 func (w *groupWriter) confirmHeads(ctx context.Context) error {
-	heads, err := w.headsOf(ctx, w.lines)
-	for i, head := range heads {
-		if head.Hash != w.lines[i].state.head.Hash {
+	return w.eachAnchors(ctx, w.lines, func(l *line, a entity.Anchors) error {
+		if a.Last().Hash != l.state.head.Hash {
 			return errStale
 		}
-	}
-	return err
+		return nil
+	})
 }

@@ -2,9 +2,11 @@ package write
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
+	"github.com/daifuku-ledger/daifuku/front/internal/read"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
@@ -12,7 +14,7 @@ import (
 )
 
 // MaxLookBack and maxLookBackBytes bound the stored commits that a batch reads to judge its members' Reads.
-// A member that needs more catches up in its caller's time, where it holds up no other write.
+// A member that needs more, or some that have been trimmed, catches up in its caller's time, where it holds up no other write.
 const MaxLookBack, maxLookBackBytes = 500, 4 << 20
 
 // lookBack is each group's commits just before a batch, newest first.
@@ -31,12 +33,12 @@ func (b *batch) CommitsAfter(group ledger.Key, no int64) ([]*ledger.Commit, erro
 	confirmed, back := b.states.of(group).confirmed, &b.lookBack
 	needed, held := int(max(confirmed-no, 0)), back.commits[group]
 	if needed > len(held) && needed <= MaxLookBack && back.bytes < maxLookBackBytes {
-		var numbers []int64
+		var refs []exchange.CommitRef
 		for i := len(held); i < needed; i++ {
-			numbers = append(numbers, confirmed-int64(i))
+			refs = append(refs, exchange.CommitRef{Group: group, No: confirmed - int64(i)})
 		}
-		commits, bytes, err := b.writer.BareCommits(b.ctx, group, numbers, maxLookBackBytes-back.bytes)
-		if err != nil {
+		commits, bytes, err := b.writer.HeldCommits(b.ctx, refs, maxLookBackBytes-back.bytes)
+		if err != nil && !errors.Is(err, read.ErrNotHeld) {
 			return nil, err
 		} else if back.commits == nil {
 			back.commits = map[ledger.Key][]*ledger.Commit{}
@@ -59,8 +61,8 @@ func (b *batch) FillDocs(revisions []*ledger.Change) error {
 		key := entity.RevisionKey(r.Key, r.Rev)
 		if latest := b.known(r.Key); latest != nil && latest.Record.Rev == r.Rev {
 			r.Doc = latest.Record.Doc
-		} else if i, inBatch := b.find(key); inBatch {
-			r.Doc = b.mutations[i].Doc
+		} else if past := b.replacedHere(r.Key, r.Rev); past != nil {
+			r.Doc = past.Record.Doc
 		} else if r.Doc = back.docs[key]; r.Doc == nil {
 			stored = append(stored, r)
 		}
@@ -82,11 +84,8 @@ func (b *batch) FillDocs(revisions []*ledger.Change) error {
 // catchUp checks what a plan read of a group against the stored commits up to one.
 func (w *Writer) catchUp(ctx context.Context, plan *rules.Plan, through exchange.CommitRef) error {
 	for passed := plan.Passed(through.Group); passed < through.No; passed = plan.Passed(through.Group) {
-		numbers := make([]int64, min(through.No-passed, MaxLookBack))
-		for i := range numbers {
-			numbers[i] = passed + 1 + int64(i)
-		}
-		commits, _, err := w.BareCommits(ctx, through.Group, numbers, maxLookBackBytes/4)
+		next := exchange.CommitRange{Group: through.Group, After: passed, Through: min(through.No, passed+MaxLookBack)}
+		commits, err := w.BareCommits(ctx, next, maxLookBackBytes/4)
 		if err == nil {
 			err = plan.Pass(commits, func(revisions []*ledger.Change) error {
 				_, err := w.FillDocs(ctx, slices.Clone(revisions))

@@ -24,7 +24,7 @@ const (
 // Wipe takes the commits first and the Head last. What a stop leaves is then a damaged
 // group, which is wiped again, and any commit that is left still has its documents.
 func (w *Writer) Wipe(ctx context.Context, group ledger.Key) error {
-	for _, kind := range append([]store.Kind{entity.Commit}, entity.DerivedKinds...) {
+	for _, kind := range slices.Concat([]store.Kind{entity.Commit}, entity.DerivedKinds, []store.Kind{entity.Floor}) {
 		if err := w.DeleteAll(ctx, entity.WholeGroup(kind, group)); err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (w *Writer) extendGroup(ctx context.Context, group ledger.Key, chain []*led
 		return err
 	}
 	meta := w.Meta.Last()
-	state := newGroupState(group, meta.Scope, head)
+	state := newGroupState(group, meta.Scope, entity.Anchors{InHead: head})
 	for chain = slices.DeleteFunc(slices.Clone(chain), func(c *ledger.Commit) bool { return c.No <= head.No }); len(chain) > 0; {
 		var records []ledger.Key
 		for _, c := range chain[:min(len(chain), maxBatchRequests)] {
@@ -77,9 +77,12 @@ func (w *Writer) extendGroup(ctx context.Context, group ledger.Key, chain []*led
 			if err != nil {
 				return err
 			}
-			if !b.enactIfRoom(effect, storedFormOf(effect)) {
+			if !b.enactIfRoom(effect, b.storedFormOf(effect)) {
 				break
 			}
+		}
+		for i, m := range b.mutations {
+			b.mutations[i].Insert = m.Key.Kind == entity.Commit // an idempotency key may have expired, and been used again
 		}
 		if err := w.Store.Commit(ctx, append(b.mutations, store.Mutation{Entity: entity.EncodeHead(group, state.head)})); err != nil {
 			return err

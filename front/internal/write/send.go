@@ -18,7 +18,7 @@ import (
 // none begins after the batch's timeout, or lasts more than this beyond it. The horizon rests on that.
 const firstAttemptTimeout = 3 * time.Second
 
-// errUnfilled means that a batch lost, though nobody has its commit's slot: to a used idempotency key, a unique value, or a rival in another of its groups.
+// errUnfilled means that a batch lost, though nobody has its commit's slot: to a used idempotency key, a unique value, a trim, or a rival in another of its groups.
 var errUnfilled = fmt.Errorf("%w, or a value is taken", errStale)
 
 // send returns nil if the batch is in the store, and errStale if it never can be.
@@ -40,10 +40,12 @@ func (w *groupWriter) send(b *batch) error {
 		brisk: pause.Backoff{Min: 2 * time.Millisecond, Max: time.Second}, patient: pause.Backoff{Min: time.Second, Max: 8 * time.Second},
 	}
 	for err := w.attempt(first, b); ; err = w.resend(b, pace.deadline()) {
-		// A used idempotency key or a filled slot stops every attempt alike. But a unique value may be freed, and let an earlier one in.
-		if errors.Is(err, errUnfilled) && mayLand && b.owners > 0 {
-			return errors.New("a unique value is taken, but an earlier attempt went unanswered")
-		} else if errors.Is(err, errStale) {
+		if errors.Is(err, errUnfilled) && mayLand {
+			if doubt := w.doubtAfterLoss(b); doubt != nil {
+				return doubt
+			}
+		}
+		if errors.Is(err, errStale) {
 			b.move(sent, waiting)
 		}
 		if err == nil || errors.Is(err, errStale) {
@@ -63,6 +65,20 @@ func (w *groupWriter) send(b *batch) error {
 		}
 		w.Metrics.Resends.Inc()
 	}
+}
+
+// doubtAfterLoss says why an unanswered attempt may count all the same, though a later one lost and the slot is empty.
+// A used idempotency key or a moved anchor stops every attempt alike. But a unique value may be freed, and a slot trimmed.
+func (w *groupWriter) doubtAfterLoss(b *batch) error {
+	if b.owners > 0 {
+		return errors.New("a unique value is taken, but an earlier attempt went unanswered")
+	}
+	first := b.commits[0]
+	floor, err := w.Floor(w.attemptDeadline.context(), first.Group)
+	if err == nil && floor.No >= first.No {
+		err = errors.New("an earlier attempt went unanswered, and the commit in its place has been trimmed")
+	}
+	return err
 }
 
 // resends paces the attempts after a batch's first.

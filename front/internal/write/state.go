@@ -1,6 +1,7 @@
 package write
 
 import (
+	"bytes"
 	"context"
 	"errors"
 
@@ -28,6 +29,8 @@ type groupState struct {
 	head  ledger.Head
 	// confirmed is the last commit known to be in the store. head is ahead of it during a batch.
 	confirmed int64
+	// headEntity and rootEntity are the group's anchors as they are in the store, without a document. Either may be nil.
+	headEntity, rootEntity *store.Entity
 	// complete means that whatever is not here is absent, as in a group that this server began.
 	complete bool
 	records  map[ledger.Key]*rules.Revision
@@ -36,16 +39,29 @@ type groupState struct {
 	streak   streak
 }
 
-func newGroupState(group ledger.Key, scope string, head ledger.Head) *groupState {
-	s := &groupState{group: group, scope: scope, head: head, confirmed: head.No}
+func newGroupState(group ledger.Key, scope string, anchors entity.Anchors) *groupState {
+	head := anchors.Last()
+	s := &groupState{group: group, scope: scope, head: head, confirmed: head.No, headEntity: anchors.Head, rootEntity: withoutDoc(anchors.Root)}
 	s.forget()
 	s.complete, s.streak.since = head.No == 0, head.No
+	// The two were not read at one moment, so the root belongs to the snapshot only if it gave the head.
+	if head.No > 0 && anchors.InRoot.No == head.No {
+		root, _ := entity.DecodeRevision(anchors.Root) // it has been read once
+		s.setRecord(group, root)
+	}
 	return s
+}
+
+func withoutDoc(e *store.Entity) *store.Entity {
+	if e == nil {
+		return nil
+	}
+	return &store.Entity{Key: e.Key, Value: bytes.Clone(e.Value), Version: e.Version}
 }
 
 func (s *groupState) forget() {
 	s.records, s.counters = map[ledger.Key]*rules.Revision{}, map[ledger.Collection]rules.Counter{}
-	s.complete, s.bytes = false, 4*stateEntryOverhead
+	s.complete, s.bytes = false, 5*stateEntryOverhead
 }
 
 // trim keeps the state within its bound. It may run only between batches.
@@ -67,7 +83,8 @@ func (s *groupState) setRecord(key ledger.Key, revision *rules.Revision) {
 }
 
 func (s *groupState) setCounter(collection ledger.Collection, counter rules.Counter) {
-	if _, known := s.counters[collection]; !known {
+	old, known := s.counters[collection]
+	if s.bytes += len(counter.Recent) - len(old.Recent); !known {
 		s.bytes += stateEntryOverhead + len(collection)
 	}
 	s.counters[collection] = counter

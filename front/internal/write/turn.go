@@ -94,11 +94,11 @@ func (w *groupWriter) giveWay(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, min(max(3*roundTripsToGetIn*roundTrip, 100*time.Millisecond), time.Second))
 	defer cancel()
 	for moved := false; !moved && pause.For(ctx, max(2*roundTrip, time.Millisecond)) == nil; {
-		heads, _ := w.headsOf(ctx, asked) // it looks again
-		for i, head := range heads {
-			if head.No != asked[i].state.confirmed {
-				asked[i].state, moved = nil, true
+		_ = w.eachAnchors(ctx, asked, func(l *line, a entity.Anchors) error { // it looks again
+			if a.Last().No != l.state.confirmed {
+				l.state, moved = nil, true
 			}
-		}
+			return nil
+		})
 	}
 }

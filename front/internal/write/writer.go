@@ -159,6 +159,11 @@ func (w *groupWriter) build(ctx context.Context, requests []*request, meta *serv
 	if err != nil {
 		return nil, err
 	}
+	// After a freeze, Meta may be too old to name the generation in which the sweep will look.
+	if deadline, _ := ctx.Deadline(); time.Now().After(deadline) {
+		return nil, errDeserted
+	}
+	b.generation = meta.GenerationAt(now)
 	if meta.Rules != nil {
 		if b.indexes, err = w.NewBatch(ctx, meta, w.suspects); err != nil {
 			return nil, err
@@ -180,7 +185,7 @@ func (w *groupWriter) build(ctx context.Context, requests []*request, meta *serv
 }
 
 // answerRepeats answers the requests whose idempotency key is used, and returns the others.
-// A Request entity never changes, so finding one needs no confirmation.
+// A Request entity never changes until it expires, so finding one needs no confirmation.
 func (w *groupWriter) answerRepeats(ctx context.Context, requests []*request, answers map[*request]answer) ([]*request, error) {
 	var keyed []*request
 	var keys []store.Key
@@ -221,6 +226,7 @@ func (w *groupWriter) write(b *batch, meta *server.SeenMeta) error {
 		return err
 	}
 	confirmedAt := time.Now()
+	b.keepAnchors()
 	w.Metrics.Commits.Add(int64(len(b.commits)))
 	for _, c := range b.commits {
 		state := b.states.of(c.Group)

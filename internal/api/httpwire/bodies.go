@@ -3,7 +3,9 @@ package httpwire
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -39,6 +41,8 @@ func explain(err error) error {
 		return ledger.ErrInvalid.Errorf("the body has the unknown field %.80q", place)
 	case place == "":
 		return ledger.ErrInvalid.Errorf("the body must be a JSON object")
+	case mismatch.GoType == reflect.TypeFor[time.Time]():
+		return ledger.ErrInvalid.Errorf("the body's field %.80q must be a time such as 2026-01-31T09:00:00Z", place)
 	}
 	return ledger.ErrInvalid.Errorf("the body's field %.80q has the wrong type, or is out of range", place)
 }

@@ -4,7 +4,9 @@ package httpwire
 import (
 	"net/url"
 	"strings"
+	"time"
 
+	"github.com/daifuku-ledger/daifuku/internal/text/age"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -56,6 +58,26 @@ type VerifyEvent struct {
 	Fault    *ledger.Fault        `json:"fault,omitzero"`
 	Result   *ledger.Verification `json:"result,omitzero"`
 	Error    string               `json:"error,omitzero"`
+}
+
+// Trim is the body of POST /v1/trim.
+type Trim struct {
+	Before   time.Time `json:"before"`
+	KeepKeys age.Age   `json:"keep_keys,omitzero"`
+	Force    bool      `json:"force,omitzero"`
+	DryRun   bool      `json:"dry_run,omitzero"`
+}
+
+// TrimEvent is one line from /v1/trim, for a caller who accepts [JSONLines]. The last has Result, and Error too if the trim could not finish.
+type TrimEvent struct {
+	Progress *ledger.Progress `json:"progress,omitzero"`
+	Result   *ledger.Trimmed  `json:"result,omitzero"`
+	Error    *ledger.Error    `json:"error,omitzero"`
+}
+
+// Backup is the body of POST /v1/backups, and the reply.
+type Backup struct {
+	At time.Time `json:"at"`
 }
 
 // Gotten is the reply from POST /v1/get.

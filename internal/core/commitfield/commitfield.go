@@ -1,6 +1,8 @@
 // Package commitfield names the optional fields of a commit. docs/format.md describes them, and the migrations spell them too.
 package commitfield
 
+import "strings"
+
 // The names.
 const (
 	// IdempotencyKey and Fingerprint mark a commit that had an idempotency key.
@@ -48,3 +50,9 @@ const SchemaNote = "schema"
 
 // SQLActorPrefix starts the actor of a change that was asked in SQL. No other caller may claim it.
 const SQLActorPrefix = "sql:"
+
+// MadeUpPrefix starts the idempotency key that package client gives a write which has none.
+const MadeUpPrefix = "daifuku-client:"
+
+// IsMadeUp reports whether no caller chose an idempotency key.
+func IsMadeUp(key string) bool { return strings.HasPrefix(key, MadeUpPrefix) }

@@ -101,6 +101,24 @@ func (p *Plan) Reads() (records []ledger.Key, counters []ledger.Collection) {
 	return p.keys, counters
 }
 
+// RevisionRef names a revision.
+type RevisionRef struct {
+	Key ledger.Key
+	Rev int64
+}
+
+// Undoes lists the earlier revisions that the plan's operations name, which Apply is likely to ask its State for.
+func (p *Plan) Undoes() (refs []RevisionRef) {
+	for _, op := range p.tx.Ops {
+		if op.ToRev != nil {
+			refs = append(refs, RevisionRef{op.Key, *op.ToRev})
+		} else if op.OfRev != nil {
+			refs = append(refs, RevisionRef{op.Key, *op.OfRev}, RevisionRef{op.Key, *op.OfRev - 1})
+		}
+	}
+	return refs
+}
+
 // Validate returns the refusal that [Prepare] would give.
 func Validate(tx ledger.Transaction) error {
 	_, err := Prepare(tx, ledger.ID{}, ledger.ID{})

@@ -14,6 +14,8 @@ type Counter struct {
 	Live int64
 	// Commit is the last commit that changed the counter.
 	Commit int64
+	// Recent is the store's own, and the rules only carry it along.
+	Recent string
 }
 
 // State is a plan's groups, each as of its head.
@@ -165,6 +167,8 @@ type Revision struct {
 	Record  ledger.Record
 	Salt    ledger.Salt
 	Erasure Erasure
+	// Trail is the store's own, and the rules only carry it along.
+	Trail string
 }
 
 // LastCommit is the record's, or that of a later erasure.

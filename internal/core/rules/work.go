@@ -28,6 +28,8 @@ type Work struct {
 	Asked time.Time
 	// After is the time of its cause, which its commit follows whatever the clock says.
 	After time.Time
+	// Until, if set, is when the worker's claim lapses. Only a later claim may apply it then, so its idempotency key need not be kept for ever.
+	Until time.Time
 	// Refusal, if set, is the outcome, and Ops are not looked at.
 	Refusal *ledger.Error
 }
@@ -50,6 +52,11 @@ func PrepareWork(w Work) (*Plan, error) {
 	p.group, p.others, p.work, p.extra = w.Group, w.Others, &w, w.Extra
 	p.tx.Origin, p.tx.IdempotencyKey, w.Ops = w.Origin, w.IdempotencyKey, nil
 	return p, nil
+}
+
+// Lapsed reports whether the plan is work that must be claimed again.
+func (p *Plan) Lapsed(now time.Time) bool {
+	return p.work != nil && !p.work.Until.IsZero() && now.After(p.work.Until)
 }
 
 // Refuse returns the refusal as an error or, for work, the commits that record it.

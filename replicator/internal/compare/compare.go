@@ -4,6 +4,7 @@ package compare
 import (
 	"context"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
@@ -17,6 +18,7 @@ type Front interface {
 	Heads(ctx context.Context, after ledger.Key, limit int) ([]exchange.GroupHead, error)
 	HeadsOf(ctx context.Context, groups []ledger.Key) (map[ledger.Key]ledger.Head, error)
 	Hashes(ctx context.Context, refs []exchange.CommitRef) (map[exchange.CommitRef]ledger.Hash, error)
+	Floors(ctx context.Context, groups []ledger.Key) (exchange.Floors, error)
 }
 
 // Warehouse is what a comparison needs of a warehouse.
@@ -41,10 +43,14 @@ type Pair struct {
 	Shared ledger.Head
 	// Forked means that both hold the commit after Shared, and differ in it.
 	Forked bool
+	// LostThrough is the front's floor, if the warehouse ends below that.
+	LostThrough int64
 }
 
 // Agrees reports whether one chain is a prefix of the other.
-func (p Pair) Agrees() bool { return p.Shared.No == min(p.Front.No, p.Warehouse.No) }
+func (p Pair) Agrees() bool {
+	return p.Shared.No == min(p.Front.No, p.Warehouse.No) && p.LostThrough == 0
+}
 
 // Ref names one of the group's commits.
 func (p Pair) Ref(no int64) exchange.CommitRef { return exchange.CommitRef{Group: p.Group, No: no} }
@@ -122,14 +128,54 @@ func (c *Comparer) Compare(ctx context.Context, heads []exchange.GroupHead, chai
 		}
 	}
 	ours, theirs, err := c.Hashes(ctx, inFront, inWarehouse)
-	for i := 0; i < len(pairs) && err == nil; i++ {
+	if err != nil {
+		return nil, err
+	}
+	var unmatched []*Pair
+	for i := range pairs {
 		p := &pairs[i]
 		ours[p.Ref(p.Front.No)], theirs[p.Ref(p.Warehouse.No)] = p.Front.Hash, p.Warehouse.Hash
-		if last := p.Ref(min(p.Front.No, p.Warehouse.No)); last.No > 0 && !p.noteHashes(last, ours, theirs) {
-			err = c.bisect(ctx, p, last.No)
+		if last := p.Ref(min(p.Front.No, p.Warehouse.No)); p.Front.No > 0 && (last.No == 0 || !p.noteHashes(last, ours, theirs)) {
+			unmatched = append(unmatched, p)
 		}
 	}
-	return pairs, err
+	return pairs, c.matchAboveFloors(ctx, unmatched)
+}
+
+// matchAboveFloors is for chains whose ends showed nothing in common. The front can vouch for no commit below its floor but the last.
+func (c *Comparer) matchAboveFloors(ctx context.Context, pairs []*Pair) error {
+	groups := make([]ledger.Key, len(pairs))
+	for i, p := range pairs {
+		groups[i] = p.Group
+	}
+	floors, err := c.Front.Floors(ctx, groups)
+	if err != nil {
+		return link.StoreError(err)
+	}
+	ours := HashesAt{}
+	for group, floor := range floors {
+		ours[exchange.CommitRef{Group: group, No: floor.No}] = floor.Hash
+	}
+	theirs, err := c.Warehouse.Hashes(ctx, slices.Collect(maps.Keys(ours)))
+	for i := 0; i < len(pairs) && err == nil; i++ {
+		p, forked := pairs[i], pairs[i].Forked
+		switch floor := floors[p.Group]; {
+		case floor.No == 0:
+		case !p.noteHashes(p.Ref(floor.No), ours, theirs):
+			if p.Forked = p.Forked || forked; !p.Forked && p.Warehouse.No < floor.No {
+				p.LostThrough = floor.No
+			}
+			continue
+		case p.Warehouse.No < floor.No: // it has been shipped and trimmed since
+			if p.Warehouse.No, p.Warehouse.Hash = floor.No, floor.Hash; p.Front.No < floor.No {
+				p.Front = floor.Head
+			}
+		}
+		if last := min(p.Front.No, p.Warehouse.No); p.Shared.No < last {
+			err = c.bisect(ctx, p, last)
+		}
+	}
+	return err
 }
 
 // HashesAt holds the hashes of some commits.

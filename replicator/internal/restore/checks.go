@@ -79,13 +79,22 @@ func (x *restoration) admit(ctx context.Context) (err error) {
 func (x *restoration) surveyWarehouse(ctx context.Context) (err error) {
 	if x.size, err = x.Warehouse.Size(ctx); err != nil {
 		return err
+	} else if x.began, err = x.Warehouse.Now(ctx); err != nil {
+		return err
 	}
 	x.meter.Start("checking the warehouse", x.size)
 	for groups, err := range x.Comparer.WarehouseGroups(ctx) {
 		if err != nil {
 			return err
 		}
-		_, faults, err := x.Warehouse.Inspect(ctx, x.held.LedgerID, groups, cmp.Or(x.From, x.Side).Contents.ErasedBelow, func(*ledger.Commit) { x.meter.Tick() })
+		floors, err := x.floorsOf(ctx, groups)
+		if err != nil {
+			return err
+		}
+		for _, floor := range floors {
+			x.meter.Add(floor.No)
+		}
+		_, faults, err := x.Warehouse.InspectAbove(ctx, x.held.LedgerID, groups, floors, cmp.Or(x.From, x.Side).Contents.ErasedBelow, func(*ledger.Commit) { x.meter.Tick() })
 		if err != nil {
 			return err
 		}
@@ -99,10 +108,10 @@ func (x *restoration) surveyWarehouse(ctx context.Context) (err error) {
 	return nil
 }
 
-// surveyForks refuses a fork that nobody has decided on.
+// surveyForks refuses a fork, or a loss, that nobody has decided on.
 func (x *restoration) surveyForks(ctx context.Context) error {
 	for _, side := range []*Side{x.From, x.Side} {
-		if side == nil || x.aside.path != "" || side == x.Side && x.standing.LedgerID != x.held.LedgerID {
+		if side == nil || x.AcceptLoss || side == x.Side && x.standing.LedgerID != x.held.LedgerID {
 			continue
 		}
 		for pairs, err := range side.Comparer.Pairs(ctx) {
@@ -110,11 +119,17 @@ func (x *restoration) surveyForks(ctx context.Context) error {
 				return err
 			}
 			for _, p := range pairs {
-				if p.Forked {
+				if p.LostThrough > 0 {
+					return errLost(exchange.Lost(p.Group, p.Warehouse.No+1, p.LostThrough))
+				} else if p.Forked && x.aside.path == "" {
 					return fmt.Errorf("group %s, from commit %d: %w", p.Group, p.Shared.No+1, ErrForked)
 				}
 			}
 		}
 	}
 	return nil
+}
+
+func errLost(first ledger.Fault) error {
+	return fmt.Errorf("%w: in %s, %s; daifuku verify lists all such groups", ErrLost, first.Group, first.Problem)
 }

@@ -56,7 +56,9 @@ func (x *restoration) collect(ctx context.Context, side *Side, pairs []compare.P
 	for _, p := range pairs {
 		x.result.Shipped += max(cursors[p.Group].No-p.Warehouse.No, 0)
 		if p.Front.No > max(p.Shared.No, cursors[p.Group].No) {
-			stranded = append(stranded, p.Group)
+			if stranded = append(stranded, p.Group); x.AcceptLoss && err == nil {
+				err = x.carryOver(ctx, side, p)
+			}
 		}
 	}
 	return stranded, err
@@ -122,6 +124,11 @@ func (x *restoration) wipeUnsound(ctx context.Context, s compare.Section) (wiped
 	} else if wiped, err = x.collect(ctx, x.Side, pairs); err != nil {
 		return nil, err
 	}
+	for _, fault := range faults {
+		if fault.Kind == ledger.FaultLost && !(x.AcceptLoss && slices.Contains(wiped, fault.Group)) {
+			return nil, errLost(fault)
+		}
+	}
 	wiped = slices.AppendSeq(wiped, maps.Keys(compare.KindsByGroup(faults)))
 	slices.Sort(wiped)
 	wiped = slices.Compact(wiped)
@@ -141,6 +148,9 @@ func (x *restoration) wipeUnsound(ctx context.Context, s compare.Section) (wiped
 // extend brings groups from these heads to the warehouse's.
 func (x *restoration) extend(ctx context.Context, heads map[ledger.Key]int64) error {
 	groups := slices.Sorted(maps.Keys(heads))
+	if err := x.plant(ctx, heads); err != nil {
+		return err
+	}
 	last, err := x.Warehouse.NumbersAt(ctx, groups, x.position)
 	if err != nil {
 		return err

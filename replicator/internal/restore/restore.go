@@ -6,8 +6,10 @@ import (
 	"errors"
 	"iter"
 	"math"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/compare"
@@ -18,6 +20,8 @@ import (
 var (
 	// ErrForked is replicator.ErrForked.
 	ErrForked = errors.New("it holds commits that cannot join the warehouse's history")
+	// ErrLost is replicator.ErrLost.
+	ErrLost = errors.New("history has been lost")
 	// ErrFrontAlive is replicator.ErrFrontAlive.
 	ErrFrontAlive = errors.New("the warehouse's present front is alive")
 )
@@ -41,6 +45,8 @@ type Contents interface {
 	Stored(ctx context.Context, group ledger.Key) iter.Seq2[exchange.CommitRef, error]
 	Commits(ctx context.Context, refs []exchange.CommitRef, maxBytes int) ([]*ledger.Commit, error)
 	ErasedBelow(ctx context.Context, key ledger.Key) (int64, error)
+	Latests(ctx context.Context, group ledger.Key) iter.Seq2[*rules.Revision, error]
+	Plant(ctx context.Context, floors exchange.Floors, records iter.Seq2[[]exchange.BaseRecord, error], keys iter.Seq2[[]exchange.UsedKey, error]) error
 	Wipe(ctx context.Context, group ledger.Key) error
 	Extend(ctx context.Context, commits []*ledger.Commit) error
 	Reindex(ctx context.Context, tick func()) error
@@ -55,7 +61,11 @@ type Warehouse interface {
 	StartEpoch(ctx context.Context, old, next int64) error
 	Presences(ctx context.Context) ([]exchange.Presence, error)
 	Size(ctx context.Context) (int64, error)
-	Inspect(ctx context.Context, ledgerID ledger.ID, groups []ledger.Key, unshipped exchange.ErasedBelow, tick func(*ledger.Commit),
+	Now(ctx context.Context) (time.Time, error)
+	LastBefore(ctx context.Context, groups []ledger.Key, before time.Time, within exchange.Shipment) (map[ledger.Key]ledger.Head, error)
+	Base(ctx context.Context, floors exchange.Floors) iter.Seq2[[]exchange.BaseRecord, error]
+	UsedKeys(ctx context.Context, floors exchange.Floors) iter.Seq2[[]exchange.UsedKey, error]
+	InspectAbove(ctx context.Context, ledgerID ledger.ID, groups []ledger.Key, floors exchange.Floors, unshipped exchange.ErasedBelow, tick func(*ledger.Commit),
 	) (map[ledger.Key]exchange.Tip, []ledger.Fault, error)
 	NumbersAt(ctx context.Context, groups []ledger.Key, position int64) ([]int64, error)
 	History(ctx context.Context, ledgerID ledger.ID, ranges []exchange.CommitRange) iter.Seq2[[]*ledger.Commit, error]
@@ -77,14 +87,15 @@ type Side struct {
 // Options is replicator.RestoreOptions.
 type Options struct {
 	// From is nil unless the ledger is moving.
-	From            *Side
-	SetAside        string
-	Force, Rehearse bool
-	Progress        func(ledger.Progress)
+	From                        *Side
+	SetAside                    string
+	Force, Rehearse, AcceptLoss bool
+	KeepHistory, KeepKeys       time.Duration
+	Progress                    func(ledger.Progress)
 }
 
 // Result is replicator.Restoration.
-type Result struct{ Epoch, Shipped, Restored, Rebuilt, SetAside, Verified, BrokenIndexes int64 }
+type Result struct{ Epoch, Shipped, Restored, Rebuilt, SetAside, Verified, BrokenIndexes, Trimmed, Lost, CarriedOver int64 }
 
 // Restore is Replicator.Restore.
 func (s *Side) Restore(ctx context.Context, options Options) (_ Result, err error) {
@@ -94,7 +105,12 @@ func (s *Side) Restore(ctx context.Context, options Options) (_ Result, err erro
 	steps := []func(context.Context) error{
 		x.refuseLiveFront, x.admit, x.surveyWarehouse, x.surveyForks, x.refuseLiveFront, x.startEpoch, x.drainOldFront, x.rebuild, x.scrub, x.reindex, x.reopen,
 	}
-	if options.Rehearse {
+	switch {
+	case options.KeepHistory < 0 || options.KeepKeys < 0:
+		return x.result, errors.New("the time for which to keep history or keys may not be negative")
+	case options.AcceptLoss && (options.SetAside == "" || options.Rehearse):
+		return x.result, errors.New("accepting a loss needs a file to set commits aside in, and cannot be rehearsed")
+	case options.Rehearse:
 		steps = x.rehearsalSteps()
 	}
 	for _, step := range steps {
@@ -117,6 +133,8 @@ type restoration struct {
 	dead []exchange.Presence
 	// size is an estimate of the warehouse's commits, and surveyed their count.
 	size, surveyed int64
+	// began is when the survey did, by the warehouse's clock.
+	began time.Time
 	// position is the last batch to restore. A rehearsal stops at one, since its warehouse moves on while it reads.
 	position int64
 	aside    *asideFile

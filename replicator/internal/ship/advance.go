@@ -41,7 +41,7 @@ func (p *pass) advance(ctx context.Context, heads map[ledger.Key]int64, ship loa
 
 // shipRefs offers the warehouse as many of the first refs as fit, and updates cursors.
 func (p *pass) shipRefs(ctx context.Context, refs []exchange.CommitRef, maxBytes int, cursors exchange.Cursors, ship loadFunc) (offered []*ledger.Commit, _ error) {
-	p.shipped.Store(true)
+	p.offered.Add(int64(len(refs)))
 	commits, damaged, err := p.read(ctx, refs, maxBytes)
 	if err == nil && len(damaged) > 0 {
 		commits, damaged, err = p.read(ctx, refs, maxBytes) // a torn lookup is no fault
@@ -54,13 +54,31 @@ func (p *pass) shipRefs(ctx context.Context, refs []exchange.CommitRef, maxBytes
 		return nil, err
 	}
 	maps.Copy(cursors, moved)
-	for _, q := range damaged {
-		if err := p.Warehouse.Quarantine(ctx, q); err != nil {
-			return nil, err
-		}
-		cursors[q.Group] = exchange.Cursor{No: q.Commit - 1, Problem: q.Problem}
+	return commits, p.quarantine(ctx, damaged, cursors)
+}
+
+// quarantine stops the groups whose commits could not be read, unless another has shipped those meanwhile, after which a trim may remove them.
+func (p *pass) quarantine(ctx context.Context, damaged map[ledger.Key]ledger.Quarantine, cursors exchange.Cursors) error {
+	if len(damaged) == 0 {
+		return nil
 	}
-	return commits, nil
+	groups := slices.Sorted(maps.Keys(damaged))
+	floors, err := p.Front.Floors(ctx, groups)
+	if err != nil {
+		return link.StoreError(err)
+	}
+	now, err := p.Warehouse.Cursors(ctx, groups)
+	for i := 0; i < len(groups) && err == nil; i++ {
+		q, floor, cursor := damaged[groups[i]], floors[groups[i]], now[groups[i]]
+		if q.Commit <= floor.No && floor.No <= cursor.No {
+			cursors[q.Group] = cursor
+			continue
+		} else if q.Commit <= floor.No {
+			q.Commit, q.Problem = cursor.No+1, exchange.Lost(q.Group, cursor.No+1, floor.No).Problem
+		}
+		cursors[q.Group], err = exchange.Cursor{No: q.Commit - 1, Problem: q.Problem}, p.Warehouse.Quarantine(ctx, q)
+	}
+	return err
 }
 
 // read returns each group's commits up to the first that does not verify, or that names another transaction's commit as a part of its own.

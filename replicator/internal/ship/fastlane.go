@@ -103,10 +103,24 @@ func (l *lane) sortOut(markers []exchange.Marker, cursors exchange.Cursors) {
 	}
 }
 
-// takeShipped returns the markers that are ready to be deleted.
-func (l *lane) takeShipped() []exchange.Marker {
+// keepShipped takes markers that the sweep has shipped, to be deleted with its own.
+func (l *lane) keepShipped(markers []exchange.Marker) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	for _, m := range markers {
+		if !l.held[m.Name] {
+			l.shipped, l.held[m.Name] = append(l.shipped, m), true
+		}
+	}
+}
+
+// takeShipped returns the markers that are ready to be deleted, if there are at least so many.
+func (l *lane) takeShipped(least int) []exchange.Marker {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.shipped) < least {
+		return nil
+	}
 	shipped := l.shipped
 	l.shipped = nil
 	for _, m := range shipped {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/link"
@@ -38,7 +39,7 @@ func TestFastLaneIsBoundedAndTheSweepShipsWhatItDrops(t *testing.T) {
 	running.Go(func() { s.Run(t.Context()) })
 	t.Cleanup(running.Wait)
 	testenv.Eventually(t, "all is shipped", func() bool {
-		markers, err := s.Front.Markers(t.Context(), "", 1)
+		markers, err := s.Front.MarkersIn(t.Context(), exchange.MarkerRange{}, 1)
 		return err == nil && len(markers) == 0
 	})
 	db.Want("25", `SELECT count(*) FROM daifuku.commits`)

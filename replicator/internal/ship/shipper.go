@@ -32,7 +32,12 @@ var ErrQuarantined = errors.New("groups are quarantined")
 // Front is what shipping needs of a front.
 type Front interface {
 	Subscribe(lane func(exchange.Committed)) (cancel func())
-	Markers(ctx context.Context, after string, limit int) ([]exchange.Marker, error)
+	Ranges(ctx context.Context, reach exchange.Reach) ([]exchange.MarkerRange, error)
+	MarkersIn(ctx context.Context, in exchange.MarkerRange, limit int) ([]exchange.Marker, error)
+	TurnOver(ctx context.Context, sweepers int) error
+	Shards() int
+	Now() time.Time
+	Floors(ctx context.Context, groups []ledger.Key) (exchange.Floors, error)
 	Delete(ctx context.Context, markers []exchange.Marker) error
 	MarkAll(ctx context.Context, resync ledger.ID) (unreadable []ledger.Key, _ error)
 	Commits(ctx context.Context, refs []exchange.CommitRef, maxBytes int) ([]*ledger.Commit, error)
@@ -51,7 +56,10 @@ type Warehouse interface {
 	RebuildCursors(ctx context.Context, front exchange.Identity, groups []ledger.Key) error
 	Holdings(ctx context.Context, front exchange.Identity, saved exchange.Receipt, refs []exchange.CommitRef) (exchange.Holdings, error)
 	Holds(ctx context.Context, place exchange.CommitRef, hash ledger.Hash) (bool, error)
-	Seal(ctx context.Context, front exchange.Identity, receipt exchange.Receipt, through time.Time) error
+	Seal(ctx context.Context, front exchange.Identity, receipt exchange.Receipt, share exchange.Share, shards int, through time.Time) error
+	SealedThrough(ctx context.Context, share exchange.Share, shards int) (time.Time, error)
+	RenewLease(ctx context.Context, process ledger.ID) (exchange.Share, error)
+	EndLease(ctx context.Context, process ledger.ID) error
 	Quarantine(ctx context.Context, q ledger.Quarantine) error
 	Quarantined(ctx context.Context) ([]ledger.Quarantine, error)
 	HoldBack(ctx context.Context, groups exchange.Cursors) error
@@ -71,8 +79,9 @@ type Shipper struct {
 	slow    slowLane
 	waiters waiters
 	// sweeping admits one sweep at a time, and guards what follows.
-	sweeping                   sync.Mutex
-	receiptCheckedAt, sealedAt time.Time
+	sweeping                              sync.Mutex
+	receiptCheckedAt, sealedAt, deletedAt time.Time
+	round                                 round
 	// reported holds the groups whose quarantine has been logged.
 	reported map[ledger.Key]bool
 }
@@ -81,7 +90,7 @@ type Shipper struct {
 func New(l *link.Link, front Front, warehouse Warehouse) *Shipper {
 	return &Shipper{
 		Link: l, Front: front, Warehouse: warehouse, OnShipped: func([]*ledger.Commit) {}, Metrics: newMetrics(),
-		lane: newLane(), slow: slowLane{groups: map[ledger.Key]*slowGroup{}}, reported: map[ledger.Key]bool{},
+		lane: newLane(), slow: slowLane{groups: map[ledger.Key]*slowGroup{}}, reported: map[ledger.Key]bool{}, round: round{process: ledger.NewID()},
 	}
 }
 
@@ -95,13 +104,13 @@ func (s *Shipper) Run(ctx context.Context) {
 		lanes.Go(func() { s.runSlowLane(ctx) })
 	}
 
-	// Datastore bills each query, so an idle sweep slows down, but stays within a second.
-	idle := pause.Backoff{Min: 25 * time.Millisecond, Max: 500 * time.Millisecond}
+	defer s.endLease(ctx)
+	idle := pause.Backoff{Min: briefestRest, Max: longestRest}
 	retry := pause.Backoff{Min: 100 * time.Millisecond, Max: 2 * time.Second}
 	outage := s.NewOutage(ledger.WarnStalled, "replication is paused, and will catch up by itself", "replication has resumed")
 	defer outage.Forget()
 	for {
-		pass, err := s.sweep(ctx)
+		pass, err := s.sweep(ctx, !s.Front.Alone())
 		if ctx.Err() != nil {
 			return
 		}
@@ -110,11 +119,15 @@ func (s *Shipper) Run(ctx context.Context) {
 			_ = retry.Wait(ctx) // the next sweep sees that ctx has ended
 			continue
 		}
-		if retry.Reset(); pass.shipped.Load() {
+		if retry.Reset(); pass.offered.Load() > 0 {
 			idle.Reset()
 		}
+		rest := idle.Next()
+		if pass.thrifty {
+			rest = thriftyRest(pass.offered.Load())
+		}
 		select {
-		case <-time.After(idle.Next()):
+		case <-time.After(rest):
 		case <-s.lane.gaps:
 		case <-ctx.Done():
 			return
@@ -140,7 +153,7 @@ func (s *Shipper) Drain(ctx context.Context) error {
 // ShipAll sweeps until a pass leaves nothing but quarantined groups. It waits for any lock.
 func (s *Shipper) ShipAll(ctx context.Context) error {
 	for {
-		pass, err := s.sweep(ctx)
+		pass, err := s.sweep(ctx, false)
 		slow := s.slow.takeAll()
 		if err == nil {
 			_, err = s.CatchUp(ctx, pass.identity, headsOf(slow))

@@ -30,8 +30,11 @@ type pass struct {
 	identity exchange.Identity
 	// sweeps is false in a pass that ships only the groups that it is given, the slow lane's too.
 	sweeps bool
-	// shipped means that it found commits that the warehouse lacked.
-	shipped atomic.Bool
+	// thrifty is explained in thrift.go. Any other pass has the zero reach, which is all of the outbox.
+	thrifty bool
+	reach   exchange.Reach
+	// offered counts the commits that it found the warehouse to lack.
+	offered atomic.Int64
 	// unfinished means that it left markers that another pass could delete.
 	unfinished atomic.Bool
 	// mu admits one worker at a time to the receipt, and guards what follows and Shipper.reported.
@@ -44,13 +47,13 @@ type pass struct {
 	untangling sync.Mutex
 }
 
-func (s *Shipper) sweep(ctx context.Context) (*pass, error) {
+func (s *Shipper) sweep(ctx context.Context, thrifty bool) (*pass, error) {
 	s.sweeping.Lock()
 	defer s.sweeping.Unlock()
 	if s.Tied() == nil {
-		s.receiptCheckedAt, s.sealedAt = time.Time{}, time.Time{}
+		s.receiptCheckedAt, s.sealedAt, s.round.began = time.Time{}, time.Time{}, time.Time{}
 	}
-	p := &pass{Shipper: s, sweeps: true}
+	p := &pass{Shipper: s, sweeps: true, thrifty: thrifty}
 	var err error
 	if p.identity, err = s.Prepare(ctx); err == nil {
 		err = p.walk(ctx)
@@ -58,6 +61,10 @@ func (s *Shipper) sweep(ctx context.Context) (*pass, error) {
 	if err == nil {
 		err = p.seal(ctx)
 	}
+	if err == nil && thrifty {
+		err = link.StoreError(p.Front.TurnOver(ctx, max(p.reach.Of, 1)))
+	}
+	s.round.conclude(p, err)
 	if err != nil {
 		s.Untie()
 	} else if p.receiptChecked {
@@ -75,24 +82,41 @@ func (p *pass) walk(ctx context.Context) error {
 			return err
 		}
 	}
-	workers, ctx := errgroup.WithContext(ctx)
+	if err := p.chooseReach(ctx); err != nil {
+		return err
+	}
+	ranges, err := p.Front.Ranges(ctx, p.reach)
+	if err != nil {
+		return link.StoreError(err)
+	}
+	workers, working := errgroup.WithContext(ctx)
 	workers.SetLimit(pagesAtOnce + 1)
-	workers.Go(func() error { return p.deal(ctx, workers) })
-	return workers.Wait()
+	workers.Go(func() (err error) {
+		for i := 0; i < len(ranges) && err == nil && (!p.thrifty || p.reach.Share == p.round.share); i++ {
+			err = p.deal(working, ranges[i], workers)
+		}
+		return err
+	})
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	return p.deleteDue(ctx)
 }
 
-// deal gives the outbox to workers a page at a time, and no group to two at once.
+// deal gives a range of the outbox to workers a page at a time, and no group to two at once.
 // It keeps its place, since a query from the start walks over deleted entries.
-func (p *pass) deal(ctx context.Context, workers *errgroup.Group) error {
+func (p *pass) deal(ctx context.Context, rest exchange.MarkerRange, workers *errgroup.Group) error {
 	// lastGroup holds the markers of a group that may go on in the next page.
 	var lastGroup []exchange.Marker
-	for after := ""; ; {
-		for markers := range slices.Chunk(p.lane.takeShipped(), 4*MarkersPerPage) {
-			if err := p.deleteShipped(ctx, markers); err != nil {
-				return err
-			}
+	for {
+		if err := p.deleteDue(ctx); err != nil {
+			return err
 		}
-		page, err := p.Front.Markers(ctx, after, MarkersPerPage)
+		if kept, err := p.keepsShare(ctx); !kept || err != nil {
+			p.unfinished.Store(true)
+			return err
+		}
+		page, err := p.Front.MarkersIn(ctx, rest, MarkersPerPage)
 		if err != nil {
 			return link.StoreError(err)
 		}
@@ -102,7 +126,7 @@ func (p *pass) deal(ctx context.Context, workers *errgroup.Group) error {
 			return err
 		}
 		last := page[len(page)-1]
-		after = last.Name
+		rest.After = last.Name
 		if cut := slices.IndexFunc(markers, func(m exchange.Marker) bool { return m.Group == last.Group }); cut > 0 {
 			lastGroup = slices.Clone(markers[cut:])
 			workers.Go(func() error {
@@ -116,7 +140,7 @@ func (p *pass) deal(ctx context.Context, workers *errgroup.Group) error {
 			return err
 		} else if !last.Unreadable && (cursors[last.Group].Stopped() || p.slow.holds(last.Group)) {
 			p.holdBack(last)
-			after = last.GroupEnd()
+			rest.After = last.GroupEnd()
 		}
 	}
 }
@@ -153,7 +177,10 @@ func (p *pass) clear(ctx context.Context, markers []exchange.Marker) (exchange.C
 		return held
 	})
 	p.reportQuarantines(cursors)
-	if len(markers) == 0 {
+	if p.thrifty && len(markers) < markersWorthAReceipt {
+		p.lane.keepShipped(markers)
+		return cursors, nil
+	} else if len(markers) == 0 {
 		return cursors, nil
 	}
 	return cursors, p.deleteShipped(ctx, markers)
@@ -206,5 +233,5 @@ func (p *pass) seal(ctx context.Context) error {
 		return link.StoreError(err)
 	}
 	p.sealedAt = time.Now()
-	return p.Warehouse.Seal(ctx, p.identity, saved, p.horizon.Truncate(time.Microsecond).Add(-time.Microsecond))
+	return p.Warehouse.Seal(ctx, p.identity, saved, p.reach.Share, p.Front.Shards(), p.horizon.Truncate(time.Microsecond).Add(-time.Microsecond))
 }

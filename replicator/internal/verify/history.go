@@ -85,6 +85,7 @@ func (v *verification) inspect(ctx context.Context, s compare.Section, tick func
 			found.faults = append(found.faults, ledger.FaultQuarantined.At(p.Group, q.Commit, "%s", q.Problem))
 		}
 		switch next := p.Shared.No + 1; {
+		case p.LostThrough > 0: // the front's inspection has said which
 		case p.Forked:
 			// A hash that is already known to be damaged shows no fork.
 			if !slices.ContainsFunc(found.faults, func(f ledger.Fault) bool { return f.Group == p.Group && f.Commit == next && isDamage(f.Kind) }) {

@@ -2,6 +2,8 @@ package verify
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -36,7 +38,7 @@ func (v *verification) checkUnshippedParts(ctx context.Context, found *findings)
 	kinds := compare.KindsByGroup(found.faults)
 	for _, p := range found.pairs {
 		// A Head that is damaged may give any number.
-		if kinds.Has(p.Group, ledger.FaultFront) {
+		if kinds.Has(p.Group, ledger.FaultFront, ledger.FaultLost) {
 			continue
 		}
 		for no := p.Warehouse.No + 1; no <= p.Front.No; no++ {
@@ -48,7 +50,12 @@ func (v *verification) checkUnshippedParts(ctx context.Context, found *findings)
 		}
 	}
 	err := flush()
-	found.faults = append(found.faults, faults.List...)
+	if err != nil {
+		return err
+	}
+	// A transaction may have been shipped and trimmed meanwhile.
+	floors, err := v.Front.Floors(ctx, slices.Collect(maps.Keys(compare.KindsByGroup(faults.List))))
+	found.faults = append(found.faults, slices.DeleteFunc(faults.List, func(f ledger.Fault) bool { return f.Commit <= floors[f.Group].No })...)
 	return err
 }
 

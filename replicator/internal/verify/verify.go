@@ -24,6 +24,7 @@ type Front interface {
 	CheckIndexes(ctx context.Context, repair bool, tick func(), report func([]ledger.Fault)) (entries int64, _ error)
 	Commits(ctx context.Context, refs []exchange.CommitRef, maxBytes int) ([]*ledger.Commit, error)
 	Outlines(ctx context.Context, refs []exchange.CommitRef) ([]exchange.Outline, error)
+	Floors(ctx context.Context, groups []ledger.Key) (exchange.Floors, error)
 	Shipped(ctx context.Context, commit exchange.CommitRef) (bool, error)
 	Markers(ctx context.Context, after string, limit int) ([]exchange.Marker, error)
 	Delete(ctx context.Context, markers []exchange.Marker) error
@@ -112,7 +113,7 @@ func (v *verification) report(faults []ledger.Fault) {
 		} else if fault.Kind == ledger.FaultWarehouse {
 			v.damaged.add(fault.Group)
 		}
-		if !fault.Repaired && (isDamage(fault.Kind) || fault.Kind == ledger.FaultFork || fault.Kind == ledger.FaultBehind) {
+		if !fault.Repaired && (isDamage(fault.Kind) || fault.Kind == ledger.FaultFork || fault.Kind == ledger.FaultBehind || fault.Kind == ledger.FaultLost) {
 			v.doubted.add(fault.Group)
 		}
 		if v.Found != nil {

@@ -68,6 +68,8 @@ const (
 	// queueInterval is how soon an idle worker notices work that this process did not ship.
 	queueInterval = 200 * time.Millisecond
 	workAtOnce    = 64
+	// claimLasts is far less than the day for which a trim spares the idempotency key of work that is done.
+	claimLasts = time.Hour
 	// After so many operations a worker lets shipping catch up, so that a large job cannot make the warehouse stale.
 	workBeforePause, longestPause = 500, 2 * time.Second
 )
@@ -162,6 +164,7 @@ func (w *Workers) work(ctx context.Context, identity exchange.Identity, queue ex
 	if queue == exchange.Erasures {
 		return w.takeErasures(ctx, identity)
 	}
+	until := time.Now().Round(0).Add(claimLasts) // by the wall clock, which also runs while a machine sleeps
 	items, err := w.Warehouse.TakeWork(ctx, identity, queue)
 	if err != nil || len(items) == 0 {
 		return claimResult{}, err
@@ -171,10 +174,10 @@ func (w *Workers) work(ctx context.Context, identity exchange.Identity, queue ex
 	if err != nil {
 		return claimResult{}, err
 	}
-	return w.applyAll(ctx, items, cmp.Or(s, w.Schema))
+	return w.applyAll(ctx, items, cmp.Or(s, w.Schema), until)
 }
 
-func (w *Workers) applyAll(ctx context.Context, items []exchange.Item, s *schema.Schema) (claimResult, error) {
+func (w *Workers) applyAll(ctx context.Context, items []exchange.Item, s *schema.Schema, until time.Time) (claimResult, error) {
 	var (
 		done    = claimResult{taken: len(items)}
 		failed  []exchange.Ticket
@@ -189,6 +192,7 @@ func (w *Workers) applyAll(ctx context.Context, items []exchange.Item, s *schema
 		if !item.Checked {
 			enforced = nil
 		}
+		item.Work.Until = until
 		result, err := w.Front.ApplyWork(ctx, item.Work, enforced)
 		mu.Lock()
 		defer mu.Unlock()

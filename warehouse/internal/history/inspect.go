@@ -14,7 +14,16 @@ import (
 // one that is here or, if unshipped is not nil, one that it knows of.
 func (w Reader) Inspect(ctx context.Context, ledgerID ledger.ID, groups []ledger.Key, unshipped exchange.ErasedBelow, tick func(*ledger.Commit),
 ) (map[ledger.Key]exchange.Tip, []ledger.Fault, error) {
+	return w.InspectAbove(ctx, ledgerID, groups, nil, unshipped, tick)
+}
+
+// InspectAbove is Inspect, but takes each group's commits up to its floor on trust.
+func (w Reader) InspectAbove(ctx context.Context, ledgerID ledger.ID, groups []ledger.Key, floors exchange.Floors, unshipped exchange.ErasedBelow, tick func(*ledger.Commit),
+) (map[ledger.Key]exchange.Tip, []ledger.Fault, error) {
 	in := &inspection{Reader: w, ledgerID: ledgerID, reached: map[ledger.Key]ledger.Head{}, missing: map[ledger.Key]missingDoc{}}
+	for group, floor := range floors {
+		in.reached[group] = floor.Head
+	}
 	ends, err := in.walk(ctx, groups, tick)
 	if err != nil {
 		return nil, nil, err

@@ -167,13 +167,3 @@ func logBatch(ctx context.Context, tx *sql.Tx, batchID string, commits []*ledger
 		SELECT position, $1, clock_timestamp(), complete_through, 2 FROM next`, batchID, earliest)
 	return err
 }
-
-// Seal moves daifuku.complete_through() up to a time, unless a group is held back or the warehouse has lost the receipt's batch.
-func (w Loader) Seal(ctx context.Context, front exchange.Identity, receipt exchange.Receipt, through time.Time) error {
-	// One statement, so that a frozen process cannot hold the row that every batch needs.
-	return pg.Exec(ctx, w, w.Pool, `UPDATE daifuku.last_position SET complete_through = least($1, now())
-		WHERE complete_through < least($1, now()) AND NOT EXISTS (SELECT FROM daifuku.quarantine)
-			AND EXISTS (SELECT FROM daifuku.ledger WHERE ledger_id = $2 AND epoch = $3)
-			AND ($4::bigint = 0 OR EXISTS (SELECT FROM daifuku.batch_log WHERE position = $4 AND batch_id = $5))`,
-		through, front.LedgerID.String(), front.Epoch, receipt.Position, receipt.Batch.String())
-}

@@ -50,11 +50,12 @@ func (s *Store) encode(e store.Entity) *pb.Entity {
 	return &pb.Entity{Key: s.encodeKey(e.Key), Properties: properties}
 }
 
-func decode(e *pb.Entity) *store.Entity {
-	properties := e.GetProperties()
+func decode(result *pb.EntityResult) *store.Entity {
+	properties := result.GetEntity().GetProperties()
 	return &store.Entity{
-		Key:   decodeKey(e.GetKey()),
-		Value: properties[valueProperty].GetBlobValue(),
-		Doc:   properties[docProperty].GetBlobValue(),
+		Key:     decodeKey(result.GetEntity().GetKey()),
+		Version: result.GetVersion(),
+		Value:   properties[valueProperty].GetBlobValue(),
+		Doc:     properties[docProperty].GetBlobValue(),
 	}
 }

@@ -64,7 +64,7 @@ func (s *Store) LookupAtMost(ctx context.Context, keys []store.Key, docBytes int
 	found := make([]*store.Entity, len(keys))
 	for i, key := range keys {
 		if result := results[key]; result != nil {
-			found[i] = decode(result.GetEntity())
+			found[i] = decode(result)
 		}
 	}
 	return found, nil
@@ -119,7 +119,7 @@ func (s *Store) Scan(ctx context.Context, r store.Range) ([]*store.Entity, error
 		}
 		batch := response.GetBatch()
 		for _, result := range batch.GetEntityResults() {
-			found = append(found, decode(result.GetEntity()))
+			found = append(found, decode(result))
 		}
 		if batch.GetMoreResults() != pb.QueryResultBatch_NOT_FINISHED {
 			break
@@ -144,9 +144,14 @@ func (s *Store) rangeQuery(r store.Range) *pb.Query {
 	if end, open := r.End(); !open {
 		bounds = append(bounds, bound(pb.PropertyFilter_LESS_THAN, end))
 	}
+	var projection []*pb.Projection
+	if r.KeysOnly {
+		projection = []*pb.Projection{{Property: byKey}}
+	}
 	return &pb.Query{
-		Kind:  []*pb.KindExpression{{Name: kindPrefix + string(r.Kind)}},
-		Order: []*pb.PropertyOrder{order},
+		Projection: projection,
+		Kind:       []*pb.KindExpression{{Name: kindPrefix + string(r.Kind)}},
+		Order:      []*pb.PropertyOrder{order},
 		Filter: &pb.Filter{FilterType: &pb.Filter_CompositeFilter{
 			CompositeFilter: &pb.CompositeFilter{Op: pb.CompositeFilter_AND, Filters: bounds},
 		}},

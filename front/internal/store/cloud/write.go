@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	pb "cloud.google.com/go/datastore/apiv1/datastorepb"
@@ -18,54 +17,73 @@ import (
 
 const maxDeletes = 500
 
-// Commit implements [store.Store], in one round trip unless a mutation has an Old.
+// Commit implements [store.Store], in one round trip unless a mutation has an Old and not its Version.
 func (s *Store) Commit(ctx context.Context, mutations []store.Mutation) error {
-	versions, err := s.versionsExpected(ctx, mutations)
+	const attempts = 3
+	versions, err := s.versionsExpected(ctx, mutations, true)
 	if err != nil {
 		return err
 	}
-	encoded := make([]*pb.Mutation, 0, len(mutations))
-	for _, m := range mutations {
-		encoded = s.appendMutation(encoded, m, versions[m.Key])
+	for range attempts {
+		err := s.commitAt(ctx, mutations, versions)
+		if err == nil || versions == nil || errors.Is(err, store.ErrUnknown) || errors.Is(err, store.ErrConflict) {
+			return err
+		}
+		// The protocol does not say with which code a stale version fails. And a write that changed nothing may have moved it on.
+		after, unread := s.versionsExpected(ctx, mutations, false)
+		if errors.Is(unread, store.ErrConflict) {
+			return fmt.Errorf("%w: %w", store.ErrConflict, err)
+		} else if unread != nil || maps.Equal(after, versions) {
+			return err
+		}
+		versions = after
 	}
-	response, err := s.transact(ctx, encoded)
-	switch err = classify(err); {
-	case err == nil && slices.ContainsFunc(response.GetMutationResults(), (*pb.MutationResult).GetConflictDetected):
-		return store.ErrConflict
-	case err == nil, versions == nil, errors.Is(err, store.ErrUnknown):
-		return err
-	}
-	// The protocol does not say with which code a stale version fails.
-	if after, unread := s.versionsExpected(ctx, mutations); errors.Is(unread, store.ErrConflict) || unread == nil && !maps.Equal(after, versions) {
-		return fmt.Errorf("%w: %w", store.ErrConflict, err)
-	}
-	return err
+	return store.ErrAborted
 }
 
-// versionsExpected returns Datastore's version of each entity that has the Old of its mutation, or ErrConflict if one has not.
-func (s *Store) versionsExpected(ctx context.Context, mutations []store.Mutation) (map[store.Key]int64, error) {
+func (s *Store) commitAt(ctx context.Context, mutations []store.Mutation, versions map[store.Key]int64) error {
+	encoded, places := make([]*pb.Mutation, 0, len(mutations)), make([]int, len(mutations))
+	for i, m := range mutations {
+		encoded = s.appendMutation(encoded, m, versions[m.Key])
+		places[i] = len(encoded) - 1
+	}
+	response, err := s.transact(ctx, encoded)
+	results := response.GetMutationResults()
+	if err != nil {
+		return classify(err)
+	} else if slices.ContainsFunc(results, (*pb.MutationResult).GetConflictDetected) {
+		return store.ErrConflict
+	}
+	for i := 0; i < len(mutations) && places[i] < len(results); i++ {
+		mutations[i].Written = results[places[i]].GetVersion()
+	}
+	return nil
+}
+
+// versionsExpected returns Datastore's version of each entity that has the Old of its mutation, or ErrConflict
+// if one has not. With trust it takes a mutation's own word for that.
+func (s *Store) versionsExpected(ctx context.Context, mutations []store.Mutation, trust bool) (versions map[store.Key]int64, _ error) {
 	var keys []store.Key
+	var olds [][]byte
 	for i := range mutations {
-		if mutations[i].Old != nil {
-			keys = append(keys, mutations[i].Key)
+		m := &mutations[i]
+		if m.Old == nil {
+			continue
+		} else if versions == nil {
+			versions = map[store.Key]int64{}
+		}
+		if versions[m.Key] = m.Version; m.Version == 0 || !trust {
+			keys, olds = append(keys, m.Key), append(olds, m.Old)
 		}
 	}
-	if keys == nil {
-		return nil, nil
-	}
-	results, err := s.lookup(ctx, keys, math.MaxInt)
-	if err != nil {
-		return nil, err
-	}
-	versions := make(map[store.Key]int64, len(keys))
-	for _, m := range mutations {
-		if current := results[m.Key]; current != nil && bytes.Equal(decode(current.GetEntity()).Value, m.Old) {
-			versions[m.Key] = current.GetVersion()
-		} else if m.Old != nil {
+	found, err := s.Lookup(ctx, keys)
+	for i, e := range found {
+		if e == nil || !bytes.Equal(e.Value, olds[i]) {
 			return nil, store.ErrConflict
 		}
+		versions[e.Key] = e.Version
 	}
-	return versions, nil
+	return versions, err
 }
 
 func (s *Store) appendMutation(encoded []*pb.Mutation, m store.Mutation, version int64) []*pb.Mutation {

@@ -277,3 +277,15 @@ func readRange(table *sstable.Reader, sp keyRange, visit func(*store.Entity)) er
 	}
 	return errors.Join(err, iter.Close())
 }
+
+// Shrink implements [store.Exclusive]. Below a tenth of the store, Pebble's own compactions are soon enough.
+func (s *Store) Shrink(ctx context.Context, deletedBytes int64) error {
+	return s.use(func() error {
+		everything := keyRange{[]byte{0}, []byte{0xff}}
+		size, err := s.db.EstimateDiskUsage(everything.start, everything.end)
+		if err != nil || uint64(deletedBytes) <= size/10 {
+			return err
+		}
+		return s.purge(ctx, []keyRange{everything})
+	})
+}
