@@ -1,6 +1,6 @@
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-stop generate test test-postgres lint api bench bench-memory bench-growth bench-import chaos chaos-work chaos-bugs chaos-outage fuzz postgres
+.PHONY: build demo demo-stop generate test test-postgres lint api bench bench-memory bench-growth bench-costs bench-import chaos chaos-work chaos-bugs chaos-outage fuzz postgres
 
 build:
 	go build -o bin/ ./cmd/daifuku
@@ -51,6 +51,9 @@ bench-memory: postgres
 
 bench-growth: postgres
 	$(BENCH) Growth
+
+bench-costs: postgres
+	$(BENCH) 'Costs/$(ONLY)'
 
 bench-import: postgres
 	$(BENCH) Import

@@ -92,7 +92,7 @@ func bytesInDatastore(b *testing.B) {
 	testenv.Check(b, err)
 	defer client.Close()
 	size := 0
-	for _, kind := range []string{"DaifukuCommit", "DaifukuRevision", "DaifukuRecord", "DaifukuHead"} {
+	for _, kind := range []string{"DaifukuCommit", "DaifukuTrail", "DaifukuRecord", "DaifukuHead"} {
 		var entities []datastore.PropertyList
 		keys, err := client.GetAll(b.Context(), datastore.NewQuery(kind), &entities)
 		testenv.Check(b, err)

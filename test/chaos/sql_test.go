@@ -145,7 +145,7 @@ func (r *round) readAsAnalyst(ctx context.Context) tally[string] {
 // checkPromise looks for the last commit of which a server said that SQL could see it.
 func (r *round) checkPromise(ctx context.Context) {
 	promised := r.traffic.promisedVisible.Swap(nil)
-	if promised == nil || r.rollsBack() {
+	if promised == nil || r.rollsBack {
 		return
 	}
 	var visible bool

@@ -1,0 +1,127 @@
+//go:build linux
+
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"cloud.google.com/go/datastore"
+
+	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
+	"github.com/daifuku-ledger/daifuku/internal/testenv"
+	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/replicator"
+	"github.com/daifuku-ledger/daifuku/warehouse"
+)
+
+const trimmedRecords, revisionsEach = 10_000, 100
+
+// shape is how the records are grouped, and how many revisions of each one transaction writes.
+type shape struct {
+	name             string
+	perGroup, atOnce int
+	onDatastore      bool
+}
+
+func (s shape) key(group, n int) ledger.Key {
+	if s.perGroup == 1 {
+		return accountKey(group)
+	}
+	return accountKey(group).Child("Entry", fmt.Sprint(n))
+}
+
+// write gives every record its revisions, each transaction under an idempotency key.
+func (s shape) write(b *testing.B, f *front.Front, revisions int) {
+	for first := 0; first < revisions; first += s.atOnce {
+		each(b, trimmedRecords/s.perGroup, func(group int) error {
+			tx := ledger.Transaction{}
+			if revisions > 1 {
+				tx.IdempotencyKey = fmt.Sprint(first)
+			}
+			for n := range s.perGroup {
+				for rev := first; rev < min(first+s.atOnce, revisions); rev++ {
+					op := ledger.Op{Op: ledger.Increment, Key: s.key(group, n), Field: "balance", By: "1"}
+					if rev == 0 {
+						op = addAccount(op.Key, group*s.perGroup+n)
+					}
+					tx.Ops = append(tx.Ops, op)
+				}
+			}
+			_, err := f.Commit(b.Context(), tx)
+			return err
+		})
+	}
+}
+
+// size counts entities in Datastore, and the bytes of all files in a directory.
+func (s shape) size(b *testing.B, location string) float64 {
+	if !s.onDatastore {
+		return float64(directorySize(b, location))
+	}
+	client, err := datastore.NewClient(b.Context(), strings.TrimPrefix(location, "datastore://"))
+	testenv.Check(b, err)
+	defer client.Close()
+	keys, err := client.GetAll(b.Context(), datastore.NewQuery("").KeysOnly(), nil)
+	testenv.Check(b, err)
+	return float64(len(keys))
+}
+
+// trimmedSizes compares a front that has had a long history, and a trim, with one that has only been given the same records, without keys.
+func trimmedSizes(b *testing.B) {
+	table := header(slices.Concat([]string{"Records", "Commits", "Fresh", "Before", "Trimmed", "Against fresh", "Trim takes", "Restore: recent", "whole"}, billHeader)...)
+	for _, s := range []shape{{"roots, embedded", 1, 1, false}, {"children, embedded", 100, 1, false}, {"roots, Datastore", 1, 25, true}, {"children, Datastore", 100, 1, true}} {
+		b.Run(s.name, func(b *testing.B) {
+			open := func() (*front.Front, string) {
+				location := b.TempDir()
+				if s.onDatastore {
+					location = testenv.Datastore(b)
+				}
+				return openFront(b, location, ""), location
+			}
+			fresh, freshAt := open()
+			s.write(b, fresh, 1)
+			r, _ := join(b, fresh, "")
+			testenv.Check(b, errors.Join(r.Drain(b.Context()), fresh.Port().Shrink(b.Context(), exchange.Cut{Commits: 1 << 40}))) // its files at their smallest
+
+			f, location := open()
+			s.write(b, f, revisionsEach)
+			r, db := join(b, f, "")
+			testenv.Check(b, r.Drain(b.Context()))
+			before, commits := s.size(b, location), trimmedRecords/s.perGroup*revisionsEach/s.atOnce
+			var trim sample
+			cost := billFor(commits, func() {
+				trim = inBulk(b, commits, func() {
+					done, err := r.Trim(b.Context(), ledger.TrimOptions{Before: time.Now(), Force: true, KeepKeys: time.Nanosecond})
+					if err != nil || done.Commits != int64(commits) || done.Keys != done.Commits {
+						b.Fatalf("got %+v, %v", done, err)
+					}
+				})
+			})
+			after := s.size(b, location)
+			if v, err := r.Verify(b.Context(), ledger.VerifyOptions{}); err != nil || !v.Sound() {
+				b.Fatalf("got %+v, %v", v, err)
+			}
+			table += row(cost.cells(s.name, figure(float64(commits)), figure(s.size(b, freshAt)), figure(before), figure(after), fmt.Sprintf("%.2f×", after/s.size(b, freshAt)),
+				duration(trim.elapsed), restoreTime(b, db, time.Nanosecond), restoreTime(b, db, 0))...)
+		})
+	}
+	fmt.Print("\n", table)
+}
+
+// restoreTime is that of a restore into a directory.
+func restoreTime(b *testing.B, db *testenv.Database, keep time.Duration) string {
+	w, err := warehouse.Open(db.URL)
+	testenv.Check(b, err)
+	defer w.Close()
+	r := replicator.New(openFront(b, b.TempDir(), ""), w, replicator.Options{})
+	return duration(inBulk(b, 1, func() {
+		_, err := r.Restore(b.Context(), replicator.RestoreOptions{KeepHistory: keep, KeepKeys: keep})
+		testenv.Check(b, err)
+	}).elapsed)
+}
