@@ -46,7 +46,7 @@ groups:
         annotations: {summary: "The clock of {{ $labels.instance }} is far from the store's or the warehouse's"}
 
       - alert: DaifukuWarning
-        expr: max by (kind) (daifuku_warning{kind=~"typed_rows|queue|late_commits|future|not_unique"}) == 1
+        expr: max by (kind) (daifuku_warning{kind=~"typed_rows|queue|late_commits|future|not_unique|trim"}) == 1
         for: 5m
         labels: {severity: ticket}
         annotations: {summary: "daifuku status has a warning: {{ $labels.kind }}"}

@@ -15,7 +15,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-// barePebble is the most that the embedded store could do: an update's five entities and the check of its insert,
+// barePebble is the most that the embedded store could do: an update's three entities and the lookups for its two conditions,
 // with every client's in one fsync, and no rules, hashes or goroutines. Its options and sizes are the store's.
 func barePebble(s scale, accounts int) *side {
 	return &side{name: "Pebble alone, spread out", trial: func(tb testing.TB) sample {
@@ -46,13 +46,12 @@ func barePebble(s scale, accounts int) *side {
 				n := random.IntN(accounts)
 				heads[n]++
 				group, no := string(accountKey(n)), fmt.Sprintf("%016x", heads[n])
-				if put(160, nil, "Commit", group, no); stored.SeekPrefixGE(key) {
+				if put(208, docs[n], "Commit", group, no); stored.SeekPrefixGE(key) {
 					return ledger.ErrExists
 				}
-				put(48, docs[n], "Revision", group, no)
-				put(32, docs[n], "Record", group, "/")
-				put(56, nil, "Outbox", "", group[len(group)-2:]+group+no)
-				put(44, nil, "Head", "", group)
+				put(80, docs[n], "Record", group, "/")
+				stored.SeekPrefixGE(key)
+				put(0, nil, "Outbox", "", group[len(group)-2:]+group+no+fmt.Sprintf("=%x%x%x%x", random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64()))
 			}
 			return errors.Join(err, stored.Close(), batch.Commit(pebble.Sync), batch.Close())
 		})
