@@ -3,9 +3,6 @@ package console
 import (
 	"mime/multipart"
 	"net/http"
-	"net/url"
-	"path"
-	"strings"
 
 	"github.com/daifuku-ledger/daifuku/internal/access"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -44,53 +41,16 @@ func (c *console) guard(next http.Handler) http.Handler {
 	})
 }
 
-type signInPage struct {
-	// Next is where to go afterwards.
-	Next    string
-	Refused bool
-}
-
-func (r route) serve(v *visit) error {
+func (r route) serve(v *visit) (err error) {
 	if r.role != access.Anyone {
-		if v.who = v.gate.Visitor(v.r); v.who == (access.Principal{}) {
-			return v.askForToken(signInPage{Next: v.r.URL.RequestURI()})
+		if v.who, err = v.gate.Visitor(v.r); err != nil {
+			return v.askToSignIn(v.r.URL.RequestURI(), err)
 		}
 	}
 	if refusal := v.who.Lacks(r.role); refusal != nil {
 		return refusal
 	}
 	return r.page(v)
-}
-
-func (v *visit) askForToken(page signInPage) error {
-	v.status = http.StatusUnauthorized
-	v.w.Header().Set("WWW-Authenticate", "Bearer")
-	return render(v, "signin", "Sign in", page)
-}
-
-func (v *visit) signIn() error {
-	secret, next := strings.TrimSpace(v.r.PostFormValue("token")), v.r.PostFormValue("next")
-	if v.gate.Admit(secret) == (access.Principal{}) {
-		return v.askForToken(signInPage{Next: next, Refused: true})
-	}
-	v.setCookie(secret, 0)
-	// Only a page of ours, however it is spelled: a browser reads /\host as another site.
-	if to, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/console/") || path.Clean(to.Path) != to.Path || strings.Contains(to.Path, `\`) {
-		next = "/"
-	}
-	return v.redirect(next)
-}
-
-func (v *visit) signOut() error {
-	v.setCookie("", -1)
-	return v.redirect("/")
-}
-
-func (v *visit) setCookie(secret string, maxAge int) {
-	http.SetCookie(v.w, &http.Cookie{
-		Name: access.Cookie, Value: secret, Path: "/", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: v.r.TLS != nil || v.r.Header.Get("X-Forwarded-Proto") == "https",
-	})
 }
 
 // admit checks that a key or a collection is well spelled, and that the visitor may read it.
@@ -105,4 +65,13 @@ func (v *visit) admit(path ledger.Key, spelling error) error {
 func (v *visit) key() (ledger.Key, error) {
 	key := ledger.Key(v.param("path"))
 	return key, v.admit(key, key.Validate())
+}
+
+// writableKey is key for a visitor who is to change the record.
+func (v *visit) writableKey() (ledger.Key, error) {
+	key, err := v.key()
+	if refusal := v.who.Refusal(key, true); err == nil && refusal != nil {
+		return key, refusal
+	}
+	return key, err
 }

@@ -41,7 +41,7 @@ var errBusy = ledger.ErrUnavailable.Errorf("the console is busy; try again short
 type Options struct {
 	// Warehouse is optional. Audit and jobs need it.
 	Warehouse *warehouse.Warehouse
-	// Tokens, if not nil, are the only ones that may sign in. Give it those of the API.
+	// Tokens, if not nil, are the only ones that may sign in. Give it those of the API. An API with an Access admits visitors by that instead.
 	Tokens httpapi.Tokens
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
@@ -83,7 +83,7 @@ type reports interface {
 type console struct {
 	front   records
 	catalog catalog
-	gate    access.Gate
+	ownGate access.Gate
 	log     *slog.Logger
 	// sql is nil without a warehouse.
 	sql   reports
@@ -109,7 +109,7 @@ func New(ctx context.Context, f *front.Front, options Options) http.Handler {
 
 func newConsole(f *front.Front, options Options) *console {
 	c := &console{
-		front: f, catalog: f.Port().Reader, gate: access.NewGate(options.Tokens), log: cmp.Or(options.Logger, slog.Default()), meter: newMeter(f, options.Warehouse),
+		front: f, catalog: f.Port().Reader, ownGate: access.NewGate(options.Tokens), log: cmp.Or(options.Logger, slog.Default()), meter: newMeter(f, options.Warehouse),
 		pages: share.NewBudget(maxPages), downloads: share.NewBudget(maxDownloads), unsent: share.NewBudget(maxUnsentBytes),
 	}
 	if options.Warehouse != nil {
@@ -139,6 +139,8 @@ var routes = []route{
 	{"GET /console/undo", access.Write, budgeted((*visit).confirmUndo)},
 	{"POST /console/undo", access.Write, (*visit).undo}, // a write, which waits for no reader
 	{"POST /console/sign-in", access.Anyone, (*visit).signIn},
+	{"GET /console/issuer", access.Anyone, (*visit).goToIssuer},
+	{"GET " + callbackPath, access.Anyone, (*visit).returnFromIssuer},
 	{"POST /console/sign-out", access.Anyone, (*visit).signOut},
 	{"/", access.Read, func(*visit) error { return ledger.ErrNotFound.Errorf("there is no page at this address") }},
 }
@@ -146,9 +148,10 @@ var routes = []route{
 // visit is one request in progress.
 type visit struct {
 	*console
-	w   http.ResponseWriter
-	r   *http.Request
-	ctx context.Context
+	w    http.ResponseWriter
+	r    *http.Request
+	ctx  context.Context
+	gate access.Gate
 	// who may do nothing until the visitor has signed in.
 	who access.Principal
 	// body is sent last, so that a slow reader holds nothing else.
@@ -159,7 +162,7 @@ type visit struct {
 
 func (c *console) handle(page func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{console: c, w: w, r: r, ctx: r.Context(), held: c.unsent.Claim(r.Context())}
+		v := &visit{console: c, w: w, r: r, ctx: r.Context(), gate: access.GateOf(r.Context(), c.ownGate), held: c.unsent.Claim(r.Context())}
 		defer v.held.Release()
 		if err := page(v); err != nil {
 			v.fail(err)

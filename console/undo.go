@@ -24,7 +24,7 @@ type undoPage struct {
 }
 
 func (v *visit) confirmUndo() error {
-	key, err := v.key()
+	key, err := v.writableKey()
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (v *visit) undoTarget(latest *rules.Revision, toRev *int64) (*ledger.Record
 }
 
 func (v *visit) undo() error {
-	key, err := v.key()
+	key, err := v.writableKey()
 	if err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ func start(ctx context.Context, s store.Store, options Options) (_ *Front, err e
 		srv.Files.Watch(srv.Log, options.OnFailure)
 	}
 	srv.Clock = server.NewClock(options.Clock, s, srv.Log)
-	srv.Metrics, srv.Store = server.NewMetrics(s)
+	srv.Metrics, srv.Store = server.NewMetrics(server.Traced(s))
 	var ifNew *entity.Meta
 	switch {
 	case options.MustExist:

@@ -27,7 +27,7 @@ func (c *devCommand) Run(ctx context.Context, g *globals) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	e, err := c.listen(g.Listen)
+	e, err := c.listen(ctx, g.Listen)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -20,7 +22,7 @@ import (
 type serverFlags struct {
 	schemaFlag     `embed:""`
 	keepFlags      `embed:""`
-	Tokens         string        `placeholder:"FILE" help:"Serve only bearers of these tokens; see daifuku token."`
+	accessFlags    `embed:""`
 	AllowAnonymous bool          `help:"Listen beyond loopback without tokens. Anyone who can connect can then write."`
 	AllowOrigin    []string      `placeholder:"ORIGIN" help:"Let pages from this origin call the API."`
 	AllowHost      []string      `placeholder:"NAME" help:"Without tokens, also answer to this host name."`
@@ -30,6 +32,9 @@ type serverFlags struct {
 	Memcached      string        `placeholder:"HOST:PORT" help:"Share the read cache through memcached."`
 	CacheMB        uint16        `name:"cache-mb" default:"32" help:"The size of the in-process read cache."`
 	WaitTimeout    time.Duration `default:"5s" help:"How long ?wait= and an erasure wait before they answer 202."`
+	AccessLog      bool          `help:"Log every request."`
+	OTLPEndpoint   string        `name:"otlp-endpoint" placeholder:"URL" help:"Send traces to this OpenTelemetry collector, over HTTP. The OTEL_ variables work too."`
+	StopDelay      time.Duration `placeholder:"TIME" help:"After SIGTERM, fail /ready and go on serving for this long, so that a load balancer can move away."`
 }
 
 const (
@@ -40,15 +45,18 @@ const (
 
 func (f *serverFlags) Validate() error {
 	for _, origin := range f.AllowOrigin {
-		if origin == "*" && f.Tokens != "" {
+		if origin == "*" && f.guarded() {
 			continue
 		}
 		if u, err := url.Parse(origin); err != nil || u.Host == "" || u.Scheme+"://"+u.Host != origin {
-			return fmt.Errorf("--allow-origin takes an origin such as https://app.example, or * along with --tokens, not %q", origin)
+			return fmt.Errorf("--allow-origin takes an origin such as https://app.example, or * along with --tokens or --oidc-issuer, not %q", origin)
 		}
 	}
 	if _, _, err := net.SplitHostPort(f.Memcached); f.Memcached != "" && err != nil {
 		return fmt.Errorf("--memcached takes HOST:PORT, not %q", f.Memcached)
+	}
+	if u, err := url.Parse(f.OTLPEndpoint); f.OTLPEndpoint != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		return errors.New("--otlp-endpoint takes a URL such as http://127.0.0.1:4318")
 	}
 	if f.CacheMB == 0 || f.WaitTimeout <= 0 || f.WaitTimeout > maxWaitTimeout {
 		return fmt.Errorf("--cache-mb must be at least 1, and --wait-timeout above 0 and at most %s", maxWaitTimeout)
@@ -64,9 +72,12 @@ func (f *serverFlags) frontOptions() (front.Options, error) {
 // endpoint is a socket that is ready to be served.
 type endpoint struct {
 	net.Listener
-	url     string
-	api     httpapi.Options
-	console bool
+	url       string
+	api       httpapi.Options
+	console   bool
+	stopDelay time.Duration
+	// collector is where traces go, or "".
+	collector string
 }
 
 // givenPort returns the address that a container's host asks for, or "".
@@ -77,20 +88,19 @@ func givenPort() string {
 	return ""
 }
 
-func (f *serverFlags) listen(address string) (_ *endpoint, err error) {
+func (f *serverFlags) listen(ctx context.Context, address string) (_ *endpoint, err error) {
 	address = cmp.Or(address, "127.0.0.1:7070")
-	e := &endpoint{console: !f.NoConsole, api: httpapi.Options{AllowOrigins: f.AllowOrigin, AllowHosts: slices.Clone(f.AllowHost), WaitTimeout: f.WaitTimeout}}
-	if f.Tokens != "" {
-		if e.api.Tokens, err = httpapi.LoadTokens(f.Tokens); err != nil {
-			return nil, fmt.Errorf("--tokens: %w", err)
-		}
+	e := &endpoint{console: !f.NoConsole, api: httpapi.Options{AllowOrigins: f.AllowOrigin, AllowHosts: slices.Clone(f.AllowHost), WaitTimeout: f.WaitTimeout, AccessLog: f.AccessLog}}
+	e.api.Stopping, e.stopDelay, e.collector = ctx.Done(), f.StopDelay, f.OTLPEndpoint
+	if e.api.Access, err = f.access(ctx); err != nil {
+		return nil, err
 	}
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, usagef("--listen takes HOST:PORT: %w", err)
 	}
-	if !resolved.IP.IsLoopback() && f.Tokens == "" && !f.AllowAnonymous {
-		return nil, usagef("%s is open to the network, and anyone could write; give --tokens, or --allow-anonymous if you mean it", address)
+	if !resolved.IP.IsLoopback() && !f.guarded() && !f.AllowAnonymous {
+		return nil, usagef("%s is open to the network, and anyone could write; give --tokens or --oidc-issuer, or --allow-anonymous if you mean it", address)
 	}
 	if host, _, _ := net.SplitHostPort(address); host != "" {
 		e.api.AllowHosts = append(e.api.AllowHosts, host)

@@ -38,7 +38,7 @@ type commandLine struct {
 	Replicate replicateCommand `cmd:"" group:"Run" help:"Ship commits from the store to the warehouse, and run its queued work."`
 	Migrate   migrateCommand   `cmd:"" group:"Run" help:"Migrate the warehouse's own tables."`
 	Schema    schemaCommand    `cmd:"" group:"Run" help:"Check a schema, generate from it, apply it or infer one."`
-	NewToken  tokenCommand     `cmd:"" group:"Run" name:"token" help:"Make a token, and add its hash to a tokens file."`
+	NewToken  tokenCommand     `cmd:"" group:"Run" name:"token" help:"Make, list or revoke the tokens of a tokens file."`
 	Status    statusCommand    `cmd:"" group:"Run" help:"Show backlog, lag, index builds and quarantined groups."`
 	Trim      trimCommand      `cmd:"" group:"Run" help:"Remove old history from the front. The warehouse answers for it from then on."`
 	BackedUp  backedUpCommand  `cmd:"" group:"Run" name:"backed-up" help:"Record a backup of the warehouse, up to which a trim may go."`

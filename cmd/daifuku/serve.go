@@ -20,7 +20,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
-// A stop takes at most the sum of these, and a second for the front: under 8 seconds.
+// Beside --stop-delay and the last traces, a stop takes at most the sum of these, and a second for the front: under 8 seconds.
 const (
 	finishRequests = 3 * time.Second
 	answerCutOnes  = time.Second
@@ -57,7 +57,7 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
 	} else if c.keepFlags != (keepFlags{}) {
 		return usagef("--keep-history and --keep-keys need --warehouse")
 	}
-	e, err := c.listen(cmp.Or(g.Listen, givenPort()))
+	e, err := c.listen(ctx, cmp.Or(g.Listen, givenPort()))
 	if err != nil {
 		return err
 	}
@@ -108,8 +108,13 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 		}
 	}
 	if e.console {
-		e.api.Console = console.New(ctx, f, console.Options{Warehouse: w, Tokens: e.api.Tokens})
+		e.api.Console = console.New(ctx, f, console.Options{Warehouse: w})
 	}
+	flushTraces, err := e.trace(ctx)
+	if err != nil {
+		return err
+	}
+	defer flushTraces()
 	if err := ready(); err != nil {
 		return err
 	}
@@ -190,6 +195,7 @@ func serveHTTP(ctx context.Context, e *endpoint, f *front.Front) error {
 	case <-ctx.Done():
 	}
 	slog.Info("stopping")
+	time.Sleep(e.stopDelay)
 	defer time.AfterFunc(finishRequests, cutRequests).Stop()
 	patience, cancel := context.WithTimeout(lasting, finishRequests+answerCutOnes)
 	defer cancel()

@@ -27,7 +27,11 @@ func addOwnVariables(k *kong.Kong) error {
 		}
 		for _, flag := range command.Flags {
 			if path != "" && len(flag.Envs) > 0 {
-				flag.Envs = slices.Insert(flag.Envs, 0, variablePrefix+path+strings.TrimPrefix(flag.Envs[0], variablePrefix))
+				name := strings.TrimPrefix(flag.Envs[0], variablePrefix)
+				if command.Parent.DefaultCmd == command { // which is run by its parent's name too
+					flag.Envs = slices.Insert(flag.Envs, 0, variablePrefix+path[:strings.LastIndex(path, "_")]+name)
+				}
+				flag.Envs = slices.Insert(flag.Envs, 0, variablePrefix+path+name)
 				flag.Tag.Envs = flag.Envs
 			}
 		}
@@ -54,7 +58,7 @@ func showOneVariable(ctx *kong.Context) {
 		if len(flag.Envs) < 2 {
 			continue
 		}
-		shown := flag.Envs[1:]
+		shown := flag.Envs[len(flag.Envs)-1:]
 		eachCommand(ctx.Model.Node, func(command *kong.Node) {
 			if slices.ContainsFunc(command.Flags, func(other *kong.Flag) bool { return other.Name == flag.Name && other.Help != flag.Help }) {
 				shown = flag.Envs[:1]

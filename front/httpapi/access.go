@@ -24,7 +24,7 @@ const (
 )
 
 // Token is what a bearer of one secret may do, and as whom. It has an Actor, a Role, the SHA256 of its secret, and
-// Prefixes: the keys and collections that it reaches, or nil for all. Its method Line spells it for a tokens file,
+// Prefixes: the keys and collections that it reaches, or nil for all. It may have an Expires, or be Revoked. Its method Line spells it for a tokens file,
 // and Refusal(path, writes) returns nil if it may read, or write, there.
 type Token = access.Token
 
@@ -45,16 +45,30 @@ func (c *call) authorize(r *route) error {
 	switch {
 	case refusal != nil:
 		return refusal.For(c.key)
-	case r.everyKey && c.who.Within() != nil:
+	case r.everyKey && c.who.WithinAs(r.role) != nil:
 		return ledger.ErrForbidden.Errorf("this needs a token with the role %s and no prefixes", r.role)
-	case r.target == nothing || r.target == aKind || c.who.Reaches(c.key):
+	case c.key == "" || r.target == aKind:
 		return nil
 	}
-	return c.who.Refusal(c.key, false)
+	if refusal = c.who.LacksAt(r.role, c.key); refusal != nil {
+		return refusal
+	}
+	return nil
+}
+
+// identify also takes a stream's token from the query, since a browser's EventSource can set no header.
+func (c *call) identify() (err error) {
+	if c.streaming && c.r.URL.Query().Has(accessToken) {
+		c.who, err = c.gate.Admit(c.r.Context(), c.r.URL.Query().Get(accessToken))
+	} else {
+		c.who, err = c.gate.Bearer(c.r)
+	}
+	c.noteRefusal(err)
+	return err
 }
 
 var corsHeaders = strings.Join([]string{
-	"Authorization", "Content-Type", "If-Match", "If-None-Match", "Last-Event-ID",
+	"Authorization", "Content-Type", "If-Match", "If-None-Match", "Last-Event-ID", "Traceparent", "Tracestate",
 	httpwire.IdempotencyKey, httpwire.Actor, httpwire.Reason, httpwire.CorrelationID,
 }, ", ")
 

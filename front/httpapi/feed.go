@@ -17,6 +17,7 @@ import (
 const (
 	eventStream = "text/event-stream"
 	lastEventID = "Last-Event-ID"
+	accessToken = "access_token"
 	// feedInterval is how often a stream that has caught up looks again.
 	feedInterval = 200 * time.Millisecond
 	// keepAlive is within the idle timeout of most proxies.

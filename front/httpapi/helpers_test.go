@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -34,7 +35,7 @@ func newSite(t *testing.T, location string, options Options) *site {
 
 func newSiteWith(t *testing.T, location string, frontOptions front.Options, options Options) *site {
 	t.Helper()
-	options.Logger = slog.New(slog.DiscardHandler)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	frontOptions.Logger = options.Logger
 	f, err := front.Open(t.Context(), location, frontOptions)
 	testenv.Check(t, err)

@@ -5,6 +5,7 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/access"
@@ -38,6 +40,8 @@ type Options struct {
 	Warehouse Warehouse
 	// Tokens, if not nil, are the only callers allowed.
 	Tokens Tokens
+	// Access, if set, takes the place of Tokens, for the Console too.
+	Access *Access
 	// AllowOrigins lists the browser origins, such as https://app.example, that may call. "*" allows all.
 	AllowOrigins []string
 	// AllowHosts lists the names, beside localhost and its own address, that a server without Tokens answers to.
@@ -50,12 +54,19 @@ type Options struct {
 	MonitorOnly bool
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
+	// AccessLog logs every request. Without it, only refused tokens and failures are.
+	AccessLog bool
+	// TracerProvider defaults to OpenTelemetry's global one.
+	TracerProvider trace.TracerProvider
+	// Stopping, once closed, makes /ready fail while all else is still served.
+	Stopping <-chan struct{}
 }
 
 type api struct {
 	front   *front.Front
 	options Options
 	gate    access.Gate
+	observer
 	// The budgets of limits.go.
 	readers, writers                              *room
 	bulkReads, searches, counts, streams, scrapes *share.Budget
@@ -70,8 +81,13 @@ func New(f *front.Front, options Options) http.Handler {
 	if options.Warehouse == nil {
 		options.Warehouse = noWarehouse{f.Outbox()}
 	}
+	gate := access.NewGate(options.Tokens)
+	if options.Access != nil {
+		gate = options.Access.gate
+	}
+	observer := newObserver(options.TracerProvider)
 	return gzhttp.GzipHandler(&api{
-		front: f, options: options, gate: access.NewGate(options.Tokens), scrape: newMetricsHandler(f, options.Warehouse),
+		front: f, options: options, gate: gate, observer: observer, scrape: newMetricsHandler(f, options.Warehouse, observer.latency),
 		readers: newRoom(), writers: newRoom(), bulkReads: share.NewBudget(maxBulkReads), searches: share.NewBudget(maxSearches),
 		counts: share.NewBudget(maxCounts), streams: share.NewBudget(maxStreams), scrapes: share.NewBudget(maxScrapes),
 	})
@@ -100,10 +116,15 @@ type call struct {
 	// room is nil until the caller is known. memory and upload are what the call holds of it.
 	room           *room
 	memory, upload share.Claim
+	// These are for the observer. code is that of the refusal, and turnedAway is the gate's own.
+	routeName  string
+	code       ledger.Code
+	turnedAway *ledger.Error
 }
 
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := &call{api: a, w: &pacedWriter{w, http.NewResponseController(w)}, r: r}
+	c := &call{api: a, w: &pacedWriter{ResponseWriter: w, control: http.NewResponseController(w)}, r: r}
+	defer c.observe(time.Now(), c.beginSpan())
 	defer c.leave()
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "private, no-cache")
@@ -121,15 +142,7 @@ func (c *call) serve() error {
 		return err
 	}
 	if path := c.r.URL.Path; c.options.Console != nil && (path == "/" || strings.HasPrefix(path+"/", "/console/")) {
-		c.who = c.gate.Visitor(c.r) // only to count the visit against a share
-		c.enter(c.r.Method == http.MethodPost)
-		err := c.hold(callOverhead)
-		if err == nil {
-			c.options.Console.ServeHTTP(c.w, c.r.WithContext(c.r.Context())) // a copy, since the console wraps its body
-			c.leave()
-			c.discardBody()
-		}
-		return err
+		return c.serveConsole()
 	}
 	if preflight, err := c.admitOrigin(); preflight || err != nil {
 		return err
@@ -138,9 +151,10 @@ func (c *call) serve() error {
 	if err != nil {
 		return err
 	}
+	c.routeName = route.name
 	c.streaming = route.streams && strings.Contains(c.r.Header.Get("Accept"), eventStream)
 	if route.role != access.Anyone {
-		if c.who, err = c.gate.Bearer(c.r); err != nil {
+		if err := c.identify(); err != nil {
 			return err
 		}
 		c.enter(route.writes)
@@ -157,6 +171,26 @@ func (c *call) serve() error {
 		return err
 	}
 	return route.handle(c)
+}
+
+func (c *call) serveConsole() error {
+	var err error
+	c.routeName = consoleRoute
+	if c.who, err = c.gate.Visitor(c.r); !errors.Is(err, access.ErrNoToken) { // only for the log, and to count the visit against a share
+		c.noteRefusal(err)
+	}
+	c.enter(c.r.Method == http.MethodPost)
+	if err := c.hold(callOverhead); err != nil {
+		return err
+	}
+	ctx := c.r.Context()
+	if c.options.Access != nil {
+		ctx = access.Behind(ctx, c.gate)
+	}
+	c.options.Console.ServeHTTP(c.w, c.r.WithContext(ctx)) // a copy, since the console wraps its body
+	c.leave()
+	c.discardBody()
+	return nil
 }
 
 // route finds the route, and sets c.key.

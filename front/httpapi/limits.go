@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -51,7 +52,7 @@ func newRoom() *room { return &room{share.NewBudget(maxMemory), share.NewBudget(
 
 // enter decides whose shares the call draws on, and in which room.
 func (c *call) enter(writes bool) {
-	if holder := c.gate.Holder(c.who); holder != "" {
+	if holder := c.who.Holder(); holder != "" {
 		c.r = c.r.WithContext(share.With(c.r.Context(), holder))
 	}
 	if c.room = c.readers; writes && c.who.Has(Write) {
@@ -154,6 +155,13 @@ const (
 type pacedWriter struct {
 	http.ResponseWriter
 	control *http.ResponseController
+	// status is 0 unless one was given, and written counts bytes before compression.
+	status, written int
+}
+
+func (w *pacedWriter) WriteHeader(status int) {
+	w.status = cmp.Or(w.status, status)
+	w.ResponseWriter.WriteHeader(status)
 }
 
 func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
@@ -163,7 +171,7 @@ func (w *pacedWriter) Write(content []byte) (written int, _ error) {
 	for piece := range slices.Chunk(content, pieceBytes) {
 		w.allow(min(stallTimeout, time.Until(giveUpAt)))
 		n, err := w.ResponseWriter.Write(piece)
-		if written += n; err != nil {
+		if written, w.written = written+n, w.written+n; err != nil {
 			return written, err
 		}
 	}

@@ -17,9 +17,9 @@ import (
 // statusPatience is within Prometheus's default scrape timeout, so that a store that hangs still gives the other metrics.
 const statusPatience = 5 * time.Second
 
-func newMetricsHandler(f *front.Front, w Warehouse) http.Handler {
+func newMetricsHandler(f *front.Front, w Warehouse, requests prometheus.Collector) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(f.Metrics(), statusCollector{f, w},
+	registry.MustRegister(f.Metrics(), statusCollector{f, w}, requests,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if measured, ok := w.(interface{ Metrics() prometheus.Collector }); ok {
 		registry.MustRegister(measured.Metrics())

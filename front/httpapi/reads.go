@@ -99,6 +99,11 @@ type health struct {
 func (c *call) health() error { return send(c, http.StatusOK, "health", health{"ok"}) }
 
 func (c *call) ready() error {
+	select {
+	case <-c.options.Stopping:
+		return ledger.ErrUnavailable.Errorf("the server is stopping")
+	default:
+	}
 	if err := c.front.Ready(c.r.Context()); err != nil {
 		return err
 	}

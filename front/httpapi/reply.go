@@ -138,6 +138,7 @@ func (c *call) fail(err error) {
 		refusal = errOverloaded
 	}
 	status := httpwire.StatusOf[refusal.Code]
+	c.code = refusal.Code
 	switch {
 	case refusal == errMethod:
 		status = http.StatusMethodNotAllowed

@@ -14,6 +14,7 @@ const (
 	nothing target = iota
 	aRecord
 	aGroup
+	aName
 	// These end in a kind.
 	aCollection
 	aKind
@@ -23,6 +24,10 @@ const (
 type route struct {
 	method, path string
 	target       target
+	// verb ends the path, after the target.
+	verb string
+	// name is the route's in logs, metrics and traces.
+	name string
 	// role is the least that a caller needs. A route for access.Anyone is also served under overload.
 	role Role
 	// everyKey refuses a token that has prefixes.
@@ -184,5 +189,8 @@ func init() {
 			method: http.MethodGet, path: "/openapi.json", role: access.Anyone, handle: (*call).openAPI,
 			id: "describe", summary: "This description", reply: "Doc", statuses: []int{200},
 		},
+	}
+	for i, r := range routes {
+		routes[i].name = r.method + " " + r.path + [...]string{aRecord: "{key}", aGroup: "{group}", aName: "{name}", aCollection: "{collection}", aKind: "{kind}"}[r.target] + r.verb
 	}
 }

@@ -3,7 +3,6 @@
 package access
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -12,9 +11,23 @@ import (
 )
 
 // Principal is a caller.
-type Principal struct{ token *Token }
+type Principal struct{ *caller }
 
-var anonymous = Token{Role: Admin}
+type caller struct {
+	actor  string
+	rights []right
+	holder share.Holder
+	// stands reports whether the caller would still be admitted.
+	stands func() bool
+}
+
+// right is a role over some keys and collections, or over all if they are nil.
+type right struct {
+	role     Role
+	prefixes []string
+}
+
+var anonymous = caller{rights: []right{{role: Admin}}, stands: func() bool { return true }}
 
 // Anonymous returns the one caller of a server that has no tokens, who may do anything.
 func Anonymous() Principal { return Principal{&anonymous} }
@@ -22,39 +35,64 @@ func Anonymous() Principal { return Principal{&anonymous} }
 // rank is -1 for what is no role.
 func rank(role Role) int { return slices.Index([]Role{Anyone, Read, Write, Admin}, role) }
 
-// Has reports whether p has this role, or one that includes it.
+// Has reports whether p has this role, or one that includes it, over any key.
 func (p Principal) Has(role Role) bool {
 	return rank(role) >= 0 && rank(role) <= max(rank(p.Role()), 0)
 }
 
-// Role returns "" for the zero Principal.
-func (p Principal) Role() Role {
-	if p.token == nil {
-		return ""
+// Role returns p's highest, or "" for the zero Principal.
+func (p Principal) Role() (highest Role) {
+	for i := 0; p.caller != nil && i < len(p.rights); i++ {
+		if rank(p.rights[i].role) > rank(highest) {
+			highest = p.rights[i].role
+		}
 	}
-	return p.token.Role
+	return highest
 }
 
 // Actor returns the name that p's commits bear, or "" if p has shown no token.
 func (p Principal) Actor() string {
-	if p.token == nil {
+	if p.caller == nil {
 		return ""
 	}
-	return p.token.Actor
+	return p.actor
 }
 
-// Within returns the keys and collections that p reaches, or nil for all.
-func (p Principal) Within() []string {
-	if !p.Has(Read) {
-		return []string{}
+// Stands reports whether p's token has neither expired nor been taken back since it was admitted.
+func (p Principal) Stands() bool { return p.caller != nil && p.stands() }
+
+// Holder names whose shares of the server's limits p draws on. All strangers are one, and a server's only caller has nobody to share with.
+func (p Principal) Holder() share.Holder {
+	if p.caller == nil {
+		return "strangers"
 	}
-	return p.token.Prefixes
+	return p.holder
+}
+
+// Within returns the keys and collections that p may read, or nil for all.
+func (p Principal) Within() []string { return p.WithinAs(Read) }
+
+// WithinAs returns those over which p has a role, or nil for all.
+func (p Principal) WithinAs(role Role) []string {
+	within := []string{}
+	for i := 0; p.caller != nil && i < len(p.rights); i++ {
+		if r := p.rights[i]; rank(r.role) >= rank(role) && r.prefixes == nil {
+			return nil
+		} else if rank(r.role) >= rank(role) {
+			within = append(within, r.prefixes...)
+		}
+	}
+	return within
 }
 
 // Reaches reports whether p may read at and beneath path.
-func (p Principal) Reaches(path ledger.Key) bool {
-	within := p.Within()
-	return within == nil || slices.ContainsFunc(within, func(prefix string) bool { return path.Within(ledger.Key(prefix)) })
+func (p Principal) Reaches(path ledger.Key) bool { return p.holds(Read, path) }
+
+func (p Principal) holds(role Role, path ledger.Key) bool {
+	covers := func(prefix string) bool { return path.Within(ledger.Key(prefix)) }
+	return p.caller != nil && slices.ContainsFunc(p.rights, func(r right) bool {
+		return rank(r.role) >= rank(role) && (r.prefixes == nil || slices.ContainsFunc(r.prefixes, covers))
+	})
 }
 
 // Lacks returns nil if p has a role, and otherwise a refusal.
@@ -68,67 +106,23 @@ func (p Principal) Lacks(role Role) *ledger.Error {
 	return ledger.ErrForbidden.Errorf("this needs a token with the role %s", role)
 }
 
+// LacksAt returns nil if p has a role at and beneath path.
+func (p Principal) LacksAt(role Role, path ledger.Key) *ledger.Error {
+	switch {
+	case role != Read && !p.Has(role):
+		return p.Lacks(role).For(path)
+	case p.holds(role, path):
+		return nil
+	case p.Reaches(path):
+		return ledger.ErrForbidden.Errorf("this token has the role %s only over %s", role, strings.Join(p.WithinAs(role), ", ")).For(path)
+	}
+	return ledger.ErrForbidden.Errorf("this token reaches only %s", strings.Join(p.Within(), ", ")).For(path)
+}
+
 // Refusal returns nil if p may read, or write, at and beneath path.
 func (p Principal) Refusal(path ledger.Key, writes bool) *ledger.Error {
-	if writes && !p.Has(Write) {
-		return p.Lacks(Write).For(path)
-	} else if !p.Reaches(path) {
-		return ledger.ErrForbidden.Errorf("this token reaches only %s", strings.Join(p.Within(), ", ")).For(path)
+	if writes {
+		return p.LacksAt(Write, path)
 	}
-	return nil
-}
-
-// Cookie holds the token of a visitor who has signed in to the console. The API ignores it.
-const Cookie = "daifuku_token"
-
-// Gate turns requests into principals.
-type Gate struct {
-	tokens Tokens
-	open   bool
-}
-
-// NewGate admits the bearers of these tokens or, given nil, everybody as [Anonymous].
-func NewGate(tokens Tokens) Gate { return Gate{tokens, tokens == nil} }
-
-// Open reports whether everybody is admitted.
-func (g Gate) Open() bool { return g.open }
-
-// Admit returns the principal who has a secret, or the zero one.
-func (g Gate) Admit(secret string) Principal {
-	if g.open {
-		return Anonymous()
-	}
-	return Principal{token: g.tokens.Find(secret)}
-}
-
-// Bearer goes by the header Authorization.
-func (g Gate) Bearer(r *http.Request) (Principal, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !g.open && !strings.EqualFold(scheme, "Bearer") {
-		return Principal{}, ledger.ErrUnauthenticated.Errorf("this server needs the header Authorization: Bearer TOKEN")
-	} else if p := g.Admit(secret); p.token != nil {
-		return p, nil
-	}
-	return Principal{}, ledger.ErrUnauthenticated.Errorf("the token is not one of this server's")
-}
-
-// Visitor goes by that header, or else by the [Cookie].
-func (g Gate) Visitor(r *http.Request) Principal {
-	p, err := g.Bearer(r)
-	if err != nil {
-		if cookie, err := r.Cookie(Cookie); err == nil {
-			return g.Admit(cookie.Value)
-		}
-	}
-	return p
-}
-
-// Holder names whose shares of the server's limits p draws on. All strangers are one, and a server's only caller has nobody to share with.
-func (g Gate) Holder(p Principal) share.Holder {
-	if p.token == nil {
-		return "strangers"
-	} else if len(g.tokens) > 1 {
-		return share.Holder(p.token.SHA256[:])
-	}
-	return ""
+	return p.LacksAt(Read, path)
 }

@@ -25,7 +25,8 @@ func TestWhatIsUnsetGrantsNothing(t *testing.T) {
 	r := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
 	r.Header.Set("Authorization", "Bearer ")
 	for _, gate := range []access.Gate{{}, access.NewGate(access.Tokens{})} {
-		if who, err := gate.Bearer(r); err == nil || who != nobody || gate.Visitor(r) != nobody {
+		visitor, _ := gate.Visitor(r)
+		if who, err := gate.Bearer(r); err == nil || who != nobody || visitor != nobody {
 			t.Errorf("%+v admits %+v", gate, who)
 		}
 	}
@@ -53,7 +54,8 @@ func TestOnlyTheConsoleTakesTheCookie(t *testing.T) {
 	if _, err := gate.Bearer(r); err == nil {
 		t.Error("the API took a cookie")
 	}
-	who := gate.Visitor(r)
+	who, err := gate.Visitor(r)
+	testenv.Check(t, err)
 	if who.Actor() != "clerk" || !who.Has(access.Read) || who.Has(access.Admin) || !who.Reaches("A/c1/B/1") || who.Reaches("A/c10") {
 		t.Errorf("got %+v", who)
 	}

@@ -1,14 +1,13 @@
 package access
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -36,6 +35,10 @@ type Token struct {
 	Prefixes []string `json:"prefixes,omitzero"`
 	// SHA256 is the hash of the secret, which is stored nowhere.
 	SHA256 ledger.Hash `json:"sha256"`
+	// Expires, if set, is when it stops working.
+	Expires time.Time `json:"expires,omitzero"`
+	// Revoked means that it has been taken back. Its line stays, so that no user of an issuer can take its actor's name.
+	Revoked bool `json:"revoked,omitzero"`
 }
 
 // Tokens maps each secret's hash to its token.
@@ -54,33 +57,18 @@ func (t *Token) Line() ([]byte, error) {
 	return append(line, '\n'), err
 }
 
-// LoadTokens reads a file of one JSON token a line. Blank lines, and lines that start with #, are skipped.
-func LoadTokens(path string) (Tokens, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// Ended returns "revoked" or "expired", or "" for a token that works.
+func (t *Token) Ended() string {
+	if t.Revoked {
+		return "revoked"
+	} else if !t.Expires.IsZero() && !time.Now().Before(t.Expires) {
+		return "expired"
 	}
-	tokens := Tokens{}
-	for i, line := range bytes.Split(bytes.TrimPrefix(content, []byte("\ufeff")), []byte("\n")) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
-			continue
-		}
-		token := new(Token)
-		if err := json.Unmarshal(line, token, json.RejectUnknownMembers(true)); err != nil {
-			return nil, fmt.Errorf("%s:%d: not a token as `daifuku token` writes them: %w", path, i+1, err)
-		}
-		if err := token.validate(); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
-		}
-		if tokens[token.SHA256] != nil {
-			return nil, fmt.Errorf("%s:%d: an earlier line has the same sha256", path, i+1)
-		}
-		tokens[token.SHA256] = token
-	}
-	if len(tokens) == 0 {
-		return nil, fmt.Errorf("%s holds no token; make one with `daifuku token`", path)
-	}
-	return tokens, nil
+	return ""
+}
+
+func (t *Token) principal() Principal {
+	return Principal{&caller{actor: t.Actor, rights: []right{{t.Role, t.Prefixes}}}}
 }
 
 func (t *Token) validate() error {
@@ -96,17 +84,27 @@ func (t *Token) validate() error {
 	}
 	err := ledger.Origin{Actor: t.Actor}.ValidateOrigin()
 	for _, prefix := range t.Prefixes {
-		if key := ledger.Key(prefix); key.IsCollection() {
-			err = cmp.Or(err, ledger.Collection(prefix).Validate())
-		} else {
-			err = cmp.Or(err, key.Validate())
-		}
+		err = cmp.Or(err, validatePrefix(prefix))
 	}
 	return err
 }
 
-// Find returns the token that has this secret, or nil.
+func validatePrefix(prefix string) error {
+	if key := ledger.Key(prefix); !key.IsCollection() {
+		return key.Validate()
+	}
+	return ledger.Collection(prefix).Validate()
+}
+
+// Find returns the token that has this secret, or nil if there is none or it has ended.
 func (tokens Tokens) Find(secret string) *Token {
+	if token := tokens.named(secret); token != nil && token.Ended() == "" {
+		return token
+	}
+	return nil
+}
+
+func (tokens Tokens) named(secret string) *Token {
 	return tokens[sha256.Sum256([]byte(strings.TrimSpace(secret)))]
 }
 
@@ -116,5 +114,5 @@ func (t *Token) Refusal(path ledger.Key, writes bool) *ledger.Error {
 	if t == nil {
 		return Anonymous().Refusal(path, writes)
 	}
-	return Principal{token: t}.Refusal(path, writes)
+	return t.principal().Refusal(path, writes)
 }

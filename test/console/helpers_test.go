@@ -56,6 +56,7 @@ type site struct {
 type setup struct {
 	store       string
 	tokens      httpapi.Tokens
+	access      *httpapi.Access
 	schema      string
 	noWarehouse bool
 }
@@ -78,7 +79,7 @@ func newSite(t *testing.T, with setup) *site {
 		s.replicator = replicator.New(f, pages.Warehouse, replicator.Options{Schema: options.Schema, Logger: quiet})
 		testenv.Check(t, s.replicator.Prepare(t.Context()))
 	}
-	server := httptest.NewServer(httpapi.New(f, httpapi.Options{Tokens: with.tokens, Console: console.New(t.Context(), f, pages), Logger: quiet}))
+	server := httptest.NewServer(httpapi.New(f, httpapi.Options{Tokens: with.tokens, Access: with.access, Console: console.New(t.Context(), f, pages), Logger: quiet}))
 	t.Cleanup(server.Close)
 	s.url = server.URL
 	return s

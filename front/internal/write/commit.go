@@ -17,6 +17,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/access/share"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
+	"github.com/daifuku-ledger/daifuku/internal/tracing"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 )
@@ -64,7 +65,9 @@ func (w *Writer) startWriter(first *groupWriter) {
 // Commit is Front.Commit.
 func (w *Writer) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Result, error) {
 	began := time.Now()
-	result, err := w.commit(ctx, tx)
+	spans := tracing.Begin(ctx, "front.commit", len(tx.Ops))
+	result, err := w.commit(spans.Onto(ctx), tx)
+	spans.End(err)
 	w.Metrics.ObserveCommit(began, err)
 	return result, err
 }
@@ -126,7 +129,7 @@ func (w *Writer) Run(ctx context.Context, plan *rules.Plan) (ledger.Result, erro
 
 // submit puts a plan in its groups' lines, and waits for the writer's answer.
 func (w *Writer) submit(ctx, expiry context.Context, plan *rules.Plan, revisions recalled) answer {
-	r := &request{plan: plan, recalled: revisions, done: make(chan answer, 1)}
+	r := &request{plan: plan, recalled: revisions, spans: tracing.Of(ctx), done: make(chan answer, 1)}
 	if err := w.queues.add(ctx, r); err != nil {
 		return answer{err: err}
 	}
@@ -141,6 +144,7 @@ func (w *Writer) submit(ctx, expiry context.Context, plan *rules.Plan, revisions
 type request struct {
 	plan     *rules.Plan
 	recalled recalled
+	spans    tracing.Spans
 	lines    []*line
 	room     share.Claim
 	phase    atomic.Int32

@@ -112,7 +112,7 @@ func (w *groupWriter) resend(b *batch, deadline time.Time) error {
 
 // attempt sends the batch once. It settles "already exists" by the commit's random id.
 func (w *groupWriter) attempt(ctx context.Context, b *batch) error {
-	if err := w.Store.Commit(ctx, b.mutations); !errors.Is(err, store.ErrConflict) {
+	if err := w.Store.Commit(w.spans.Onto(ctx), b.mutations); !errors.Is(err, store.ErrConflict) {
 		return err
 	}
 	first := b.commits[0]

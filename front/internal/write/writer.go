@@ -14,6 +14,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/core/wire"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
+	"github.com/daifuku-ledger/daifuku/internal/tracing"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -25,6 +26,8 @@ type groupWriter struct {
 	pending []*request
 	// lines are those of the present round's requests.
 	lines []*line
+	// spans are theirs too, where they are traced.
+	spans tracing.Spans
 	// limit bounds a round's requests. It shrinks while rounds of several groups are lost, since a rival in any one costs them all.
 	limit int
 	// losses counts the rounds lost in a row.
@@ -40,9 +43,13 @@ var errDeserted = errors.New("a caller has left")
 
 // round answers the first pending requests, or leaves them to be worked out again.
 func (w *groupWriter) round() {
-	ctx := w.roundDeadline.context()
 	requests := w.pending[:min(len(w.pending), w.limit, cmp.Or(w.retried, w.limit))]
 	requests, w.lines = within(slices.Clone(requests), maxBatchGroups)
+	w.spans = nil
+	for _, r := range requests {
+		w.spans = append(w.spans, r.spans...)
+	}
+	ctx := w.spans.Onto(w.roundDeadline.context())
 	w.giveWay(ctx)
 	answers := make(map[*request]answer, len(requests))
 	err := w.decide(ctx, requests, answers)
