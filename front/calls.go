@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -26,12 +27,19 @@ func (f *Front) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Resul
 
 // AwaitFollowUps waits until the follow-ups of a transaction have ended or are stuck, whichever process
 // runs them. It returns where they stand, also when ctx ends first, and the last commit that they made.
+// It does not wait for a timer that is due after ctx's deadline, so check the state.
 func (f *Front) AwaitFollowUps(ctx context.Context, result ledger.Result) (standing ledger.FollowUps, last ledger.Result, _ error) {
 	standing, last, err := f.port.AwaitFollowUps(ctx, result)
 	if err != nil && f.port.FollowUpsWait() {
 		standing.Warning, err = outbox.NoReplicator, fmt.Errorf("%w: %s", err, outbox.NoReplicator)
 	}
 	return standing, last, err
+}
+
+// CancelTimer ends the chain that a commit began at its next timer, which then never runs. It returns [ledger.ErrGuardFailed] if every
+// timer has run. It is safe to repeat, and does not need the warehouse. The state is pending until the steps before the timer have run.
+func (f *Front) CancelTimer(ctx context.Context, group ledger.Key, commit int64, origin ledger.Origin) (ledger.FollowUps, error) {
+	return f.port.CancelTimer(ctx, exchange.CommitRef{Group: group, No: commit}, origin, func(ledger.Key) error { return nil })
 }
 
 // Erase removes every document that a key has had from the store and from caches, for good. It is recorded

@@ -77,6 +77,7 @@ func (k WarningKind) Because(format string, args ...any) Warning {
 
 // Queued counts work that has no outcome in the warehouse yet.
 type Queued struct {
+	// FollowUps leaves out timers that are not due.
 	FollowUps int64 `json:"followups"`
 	// StuckFollowUps counts the chains that need a person: a compensation was refused, or five attempts have come to nothing.
 	StuckFollowUps int64 `json:"stuck_followups"`

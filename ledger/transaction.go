@@ -15,7 +15,7 @@ type Transaction struct {
 	Reads []Span
 	Origin
 	// IdempotencyKey makes a repeat return the first result. Its scope is the
-	// actor and the group, or the least of those that are written. It does not expire.
+	// actor and the group, or the least of those that are written. It lasts for ever, unless the operator has keys expire.
 	IdempotencyKey string
 	// Then is a chain of follow-ups, stored with the commit. Each runs once, in order. If one is
 	// refused, the Compensate lists of those before it run in reverse, and this transaction's last.
@@ -60,36 +60,3 @@ func (o Origin) ValidateOrigin() error {
 		checkText("the correlation id", o.CorrelationID, MaxNameBytes),
 	)
 }
-
-// Step is a follow-up: operations on any one group, run after those before it have been.
-type Step struct {
-	Ops []Op `json:"ops"`
-	// Compensate runs if a later step is refused.
-	Compensate []Op `json:"compensate,omitzero"`
-}
-
-// ChainState says how far a chain of follow-ups has come.
-type ChainState string
-
-// The states of a chain. It ends as ChainDone or ChainCompensated.
-const (
-	ChainPending      ChainState = "pending"
-	ChainDone         ChainState = "done"
-	ChainCompensating ChainState = "compensating"
-	ChainCompensated  ChainState = "compensated"
-	// ChainStuck means that a compensation was refused. It waits for a person.
-	ChainStuck ChainState = "stuck"
-)
-
-// FollowUps is where a transaction's follow-ups stand.
-type FollowUps struct {
-	ID    ID         `json:"id"`
-	State ChainState `json:"state"`
-	// Refusal is the last that a step or a compensation met.
-	Refusal *Error `json:"refusal,omitzero"`
-	// Warning is set if the front has seen that no replicator is there to run them.
-	Warning string `json:"warning,omitzero"`
-}
-
-// Ended reports whether every step was applied, or every compensation.
-func (f FollowUps) Ended() bool { return f.State == ChainDone || f.State == ChainCompensated }

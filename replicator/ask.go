@@ -14,6 +14,7 @@ import (
 type questions interface {
 	Find(ctx context.Context, front exchange.Identity, kind string, options ledger.FindOptions, within []string) (ledger.RecordPage, error)
 	Feed(ctx context.Context, front exchange.Identity, options ledger.FeedOptions) (ledger.FeedPage, error)
+	Timers(ctx context.Context, front exchange.Identity, options ledger.TimerOptions) (ledger.TimerPage, error)
 	CountRoots(ctx context.Context, kind string) (int64, error)
 	Mentions(ctx context.Context, key ledger.Key, subtree bool) (bool, error)
 	Erasing(ctx context.Context, commit exchange.CommitRef) (bool, error)
@@ -37,6 +38,18 @@ func (r *Replicator) Find(ctx context.Context, kind string, options ledger.FindO
 func (r *Replicator) Feed(ctx context.Context, options ledger.FeedOptions) (ledger.FeedPage, error) {
 	return ask(ctx, r, func(identity exchange.Identity) (ledger.FeedPage, error) {
 		return r.questions.Feed(ctx, identity, options)
+	})
+}
+
+// Timers returns a page of the timers that wait, soonest first. It trails the front by the backlog.
+func (r *Replicator) Timers(ctx context.Context, options ledger.TimerOptions) (ledger.TimerPage, error) {
+	if options.Under != "" {
+		if err := options.Under.ValidateGroup(); err != nil {
+			return ledger.TimerPage{}, err
+		}
+	}
+	return ask(ctx, r, func(identity exchange.Identity) (ledger.TimerPage, error) {
+		return r.questions.Timers(ctx, identity, options)
 	})
 }
 

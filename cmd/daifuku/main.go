@@ -53,6 +53,7 @@ type commandLine struct {
 
 	Job       jobCommand       `cmd:"" group:"Background work" help:"See and undo the changes that were asked in SQL."`
 	FollowUps followUpsCommand `cmd:"" group:"Background work" name:"followups" help:"See and retry follow-ups."`
+	Timers    timersCommand    `cmd:"" group:"Background work" help:"See and cancel timers."`
 	Task      taskCommand      `cmd:"" group:"Background work" help:"Work through a collection in parallel ranges."`
 
 	Get      getCommand      `cmd:"" group:"Records" help:"Print a record, or several."`

@@ -81,7 +81,7 @@ func (c *tokenList) Run(parent *tokenCommand) error {
 	type listed struct {
 		ID    string         `json:"id"`
 		State string         `json:"state"`
-		Token *httpapi.Token `json:",inline"`
+		*httpapi.Token
 	}
 	content, err := os.ReadFile(parent.Tokens)
 	if err != nil {
@@ -97,10 +97,10 @@ func (c *tokenList) Run(parent *tokenCommand) error {
 	}
 	return printList(all, c.JSON, []string{"ID", "ACTOR", "ROLE", "STATE", "EXPIRES", "PREFIXES"}, func(l listed) []string {
 		expires := "never"
-		if !l.Token.Expires.IsZero() {
-			expires = l.Token.Expires.UTC().Format(time.RFC3339)
+		if !l.Expires.IsZero() {
+			expires = l.Expires.UTC().Format(time.RFC3339)
 		}
-		return []string{l.ID, l.Token.Actor, string(l.Token.Role), l.State, expires, strings.Join(l.Token.Prefixes, ", ")}
+		return []string{l.ID, l.Actor, string(l.Role), l.State, expires, strings.Join(l.Prefixes, ", ")}
 	})
 }
 

@@ -132,6 +132,9 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 	whole.do("POST /v1/tasks/report", `{"id":"`+task.ID.String()+`","claim":true}`)
 	whole.do("GET /v1/tasks", "")
 	whole.do("GET /v1/feed", "")
+	whole.do("POST /v1/transactions?wait=warehouse", `{"ops":[{"op":"add","key":"T/1","doc":{}}],"then":[{"after":"1d","ops":[{"op":"check","key":"T/1"}]}]}`)
+	whole.do("GET /v1/timers?under=T/1", "").want(200, `"step":1`)
+	whole.do("DELETE /v1/timers/T/1?commit=1", "").want(200, `"state":"cancelled"`)
 	whole.do("POST /v1/backups", `{"at":"2020-01-02T00:00:00Z"}`)
 	whole.do("POST /v1/trim", `{"before":"2020-01-01T00:00:00Z","keep_keys":"30d"}`)
 	for _, wait := range []string{"", "?wait=warehouse"} {

@@ -18,7 +18,7 @@ type query struct {
 	get                           ledger.GetOptions
 	list                          ledger.ListOptions
 	force, repair, subtree, state bool
-	since                         int64
+	since, commit                 int64
 	wait                          string
 	under                         ledger.Key
 	kind                          string
@@ -73,6 +73,8 @@ func (q *query) set(name, text string) (want string) {
 		q.list.After, ok = ledger.Cursor(text), true
 	case "since":
 		q.since, ok, want = int64(number), notNumber == nil, "a commit's number, or 0"
+	case "commit":
+		q.commit, ok, want = int64(number), notNumber == nil && number >= 1, "a commit's number, from 1"
 	case "from_seq":
 		q.list.FromSeq, ok, want = int64(number), notNumber == nil && number >= 1, "a seq, from 1"
 	case "order":

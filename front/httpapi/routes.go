@@ -127,6 +127,14 @@ func init() {
 			headers: []string{lastEventID}, reply: "Feed", streams: true, statuses: []int{200},
 		},
 		{
+			method: http.MethodGet, path: "/v1/timers", role: Read, handle: (*call).listTimers, parameters: []string{"under", "limit", "after"},
+			id: "listTimers", summary: "Read the timers that wait, soonest first", reply: "Timers", statuses: []int{200},
+		},
+		{
+			method: http.MethodDelete, path: "/v1/timers/", target: aGroup, role: Write, handle: (*call).cancelTimer, writes: true, parameters: []string{"commit"},
+			id: "cancelTimer", summary: "Cancel the next timer of the chain that a commit began", headers: write[1:3], reply: "FollowUps", statuses: []int{200},
+		},
+		{
 			method: http.MethodPost, path: "/v1/erase/", target: aRecord, role: Admin, handle: (*call).erase, writes: true, parameters: []string{"subtree"},
 			id: "erase", summary: "Remove every document that a key has had, for good", headers: write[1:], reply: "Erased", statuses: []int{200, 202},
 		},

@@ -14,6 +14,7 @@ type Queue string
 // The queues.
 const (
 	FollowUps Queue = "followup"
+	Timers    Queue = "timer"
 	Requests  Queue = "request"
 	Erasures  Queue = "erasure"
 )

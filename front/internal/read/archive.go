@@ -21,6 +21,8 @@ type Archive interface {
 	Archived(ctx context.Context, front exchange.Identity, ranges []exchange.CommitRange) iter.Seq2[[]*ledger.Commit, error]
 	// ArchivedRevisions returns those that it has of a key with from <= rev < to, up to any that is damaged.
 	ArchivedRevisions(ctx context.Context, front exchange.Identity, key ledger.Key, from, to int64) ([]*rules.Revision, error)
+	// ArchivedOutcome returns the number of the commit of a chain that used an idempotency key, or 0.
+	ArchivedOutcome(ctx context.Context, front exchange.Identity, chain, key string) (int64, error)
 }
 
 // ErrNotHeld means that the front lacks a commit or a revision. If that is because of a trim, the archive has it.

@@ -224,18 +224,3 @@ func (w *Writer) repeat(ctx context.Context, plan *rules.Plan, no int64) (ledger
 	}
 	return plan.Repeat(parts, w.Revisions(ctx))
 }
-
-// ApplyWork records the outcome of work, unless one is recorded already. s, which may be nil, is enforced unless the ledger holds a schema.
-func (w *Writer) ApplyWork(ctx context.Context, work rules.Work, s *schema.Schema) (ledger.Result, error) {
-	plan, err := rules.PrepareWork(work)
-	if err != nil {
-		return ledger.Result{}, err
-	}
-	// Its refusal would be recorded, so it could not be tried again under a later schema.
-	if w.Meta.Last().Rules != nil && !w.Alone() {
-		if _, err := w.Meta.Fresh(ctx); err != nil {
-			return ledger.Result{}, server.AsLedgerError(err)
-		}
-	}
-	return w.runUnder(ctx, plan, s)
-}

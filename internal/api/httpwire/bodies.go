@@ -1,6 +1,7 @@
 package httpwire
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
+	"github.com/daifuku-ledger/daifuku/internal/text/age"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -128,11 +130,16 @@ func (steps *stepList) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 			return ledger.ErrTooLarge.Errorf("the transaction has more than the limit of %d follow-ups", ledger.MaxSteps)
 		}
 		var step struct {
-			Ops        opList `json:"ops"`
-			Compensate opList `json:"compensate"`
+			Ops        opList     `json:"ops"`
+			Compensate opList     `json:"compensate"`
+			After      age.Age    `json:"after"`
+			At         *time.Time `json:"at"`
 		}
 		err := explain(json.UnmarshalDecode(dec, &step))
-		*steps = append(*steps, ledger.Step{Ops: step.Ops, Compensate: step.Compensate})
+		*steps = append(*steps, ledger.Step{Ops: step.Ops, Compensate: step.Compensate, After: time.Duration(step.After)})
+		if step.At != nil {
+			(*steps)[len(*steps)-1].At = cmp.Or(step.At.UTC(), time.Time{}.Add(1)) // the zero time would mean no timer
+		}
 		return rules.List{Place: fmt.Sprintf("then[%d]", len(*steps)-1)}.Blame(err)
 	})
 }

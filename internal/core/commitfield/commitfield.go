@@ -19,6 +19,8 @@ const (
 	Chain = "chain"
 	// Then is in the first alone: a JSON object of each list's name and its group.
 	Then = "then"
+	// Timers comes with it if any step is one: a JSON object of their names, and a length of time or a time for each.
+	Timers = "timers"
 	// Checked says that the front which took the first had a schema, so that the others need one too.
 	Checked = "checked"
 	// Step names the list that a later one ran.
@@ -31,6 +33,9 @@ const (
 	Erase   = "erase"
 	Subtree = "subtree"
 )
+
+// Cancelled is the Refusal of a timer that was.
+const Cancelled = "cancelled"
 
 // ReservedPrefix starts the idempotency keys of queued work.
 const ReservedPrefix = "daifuku:"

@@ -128,7 +128,8 @@ func (p *Plan) resultOf(parts []*ledger.Commit, outcomes []*Revision) ledger.Res
 	lead := parts[0]
 	result := p.result(lead.Head(), outcomes)
 	if lead.Extra[commitfield.Then] != "" {
-		result.FollowUps = &ledger.FollowUps{ID: lead.ID, State: ledger.ChainPending}
+		timers, _ := TimersOf(lead) // whoever walks the chain reports that
+		result.FollowUps = &ledger.FollowUps{ID: lead.ID, State: ledger.ChainPending, DueAt: timers.Due(ListName(1, false), lead.Time)}
 	}
 	if result.TransactionID = lead.TransactionID(); p.tx.AcrossGroups || result.TransactionID != "" {
 		for _, c := range parts {

@@ -62,12 +62,15 @@ type plannedList struct {
 	doc   []byte
 }
 
-func (p *Plan) prepareLists(ledgerID, nonce ledger.ID) error {
+func (p *Plan) prepareLists(ledgerID, nonce ledger.ID) (err error) {
 	switch {
 	case len(p.tx.Then) > ledger.MaxSteps:
 		return ledger.ErrTooLarge.Errorf("the transaction has more than the limit of %d follow-ups", ledger.MaxSteps)
 	case len(p.tx.Then) == 0 && len(p.tx.Compensate) > 0:
 		return ledger.ErrInvalid.Errorf(`"compensate" runs when a step of "then" is refused, and there is none`)
+	}
+	if p.timers, err = spellTimers(p.tx); err != nil {
+		return err
 	}
 	for n, list := range Lists(p.tx) {
 		step, err := prepareOps(ledger.Transaction{Ops: list.Ops, Origin: p.tx.Origin, IdempotencyKey: p.tx.IdempotencyKey}, (n+1)*ledger.MaxOps, ledgerID, nonce)
@@ -112,6 +115,9 @@ func (p *Plan) beginChain(d *draft, stamp Stamp) (notes []*Revision, _ error) {
 	c.CorrelationID = cmp.Or(c.CorrelationID, c.ID.UUID())
 	setExtra(c, commitfield.Chain, c.ID.UUID())
 	setExtra(c, commitfield.Then, string(groups.Bytes()))
+	if p.timers != "" {
+		setExtra(c, commitfield.Timers, p.timers)
+	}
 	if p.schema != nil {
 		setExtra(c, commitfield.Checked, "true")
 	}

@@ -24,6 +24,8 @@ type Plan struct {
 	bytes  int
 	schema Schema
 	lists  []plannedList
+	// timers is commitfield.Timers, or "".
+	timers string
 	// extra is set for work, an erasure and a version of the schema, which make a commit even if they change nothing.
 	extra map[string]string
 	work  *Work

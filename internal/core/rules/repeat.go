@@ -62,6 +62,9 @@ func (p *Plan) fingerprint(outcomes []*Revision) string {
 		w.Text(string(group))
 		w.Int(p.tx.IfCommits[group])
 	}
+	if p.timers != "" {
+		w.Text(p.timers)
+	}
 	sum := sha256.Sum256(w)
 	return hex.EncodeToString(sum[:])
 }

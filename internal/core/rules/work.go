@@ -28,10 +28,22 @@ type Work struct {
 	Asked time.Time
 	// After is the time of its cause, which its commit follows whatever the clock says.
 	After time.Time
+	// Due, if set, is a timer's. No server whose clock is short of it applies the work.
+	Due time.Time
 	// Until, if set, is when the worker's claim lapses. Only a later claim may apply it then, so its idempotency key need not be kept for ever.
 	Until time.Time
 	// Refusal, if set, is the outcome, and Ops are not looked at.
 	Refusal *ledger.Error
+}
+
+// Take gives the work the operations in a note, which is nil if it was erased.
+func (w *Work) Take(note []byte) {
+	var err error
+	if note == nil {
+		w.Refusal = ledger.ErrErased.Errorf("its operations were erased")
+	} else if w.Ops, _, err = ReadNote(note); err != nil {
+		w.Refusal = ledger.ErrInvalid.Errorf("its operations are unreadable; run daifuku verify")
+	}
 }
 
 // PrepareWork is [Prepare] for work. It fails only if there is no way to record an outcome.

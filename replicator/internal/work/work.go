@@ -1,4 +1,4 @@
-// Package work runs what flows back from the warehouse's queue: follow-ups, changes asked in SQL, and the rest of each erasure.
+// Package work runs what flows back from the warehouse's queue: follow-ups, timers, changes asked in SQL, and the rest of each erasure.
 package work
 
 import (
@@ -75,7 +75,7 @@ const (
 )
 
 // queues have their own workers, so that a large job cannot hold follow-ups up.
-var queues = []exchange.Queue{exchange.FollowUps, exchange.Requests, exchange.Erasures}
+var queues = []exchange.Queue{exchange.FollowUps, exchange.Timers, exchange.Requests, exchange.Erasures}
 
 // workersOf gives erasures several on Datastore, where each spends seconds waiting for the servers' caches.
 func (w *Workers) workersOf(queue exchange.Queue) int {

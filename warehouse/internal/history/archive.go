@@ -36,6 +36,14 @@ func (w Reader) Archived(ctx context.Context, front exchange.Identity, ranges []
 	}
 }
 
+// ArchivedOutcome returns the number of the commit of a chain that used an idempotency key, or 0.
+func (w Reader) ArchivedOutcome(ctx context.Context, front exchange.Identity, chain, key string) (int64, error) {
+	return pg.CallFor(ctx, w, front, sql.LevelReadCommitted, func(tx *sql.Tx, no *int64) error {
+		return tx.QueryRowContext(ctx, `SELECT coalesce(min(commit_no), 0) FROM (SELECT commit_no, extra FROM daifuku.commit_log
+			WHERE extra ? 'chain' AND (extra ->> 'chain') COLLATE "C" = $1 OFFSET 0) c WHERE extra ->> 'idempotency_key' = $2`, chain, key).Scan(no)
+	})
+}
+
 // revisionColumns are those of a row r that writes a revision, and of the row e that ends it, if any.
 const revisionColumns = `coalesce(r.rev, -1), coalesce(r.seq, 0), coalesce(r.commit_no, 0), r.committed_at, r.digest, r.salt, r.doc,
 	coalesce(e.commit_no, 0), e.committed_at, coalesce(e.op, '')`

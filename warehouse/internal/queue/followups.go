@@ -28,6 +28,7 @@ type chainState struct {
 	StepGroup      ledger.Key        `json:"step_group,omitempty"`
 	IdempotencyKey string            `json:"idempotency_key,omitempty"`
 	LastAt         time.Time         `json:"last_at"`
+	DueAt          time.Time         `json:"due_at,omitzero"`
 	Refusal        string            `json:"refusal,omitempty"`
 	RefusalNote    ledger.Key        `json:"refusal_note,omitempty"`
 	Turns          []chainTurn       `json:"turns,omitempty"`
@@ -65,16 +66,17 @@ func advanceChains(ctx context.Context, tx *sql.Tx, chains []string) error {
 	_, err = tx.ExecContext(ctx, `
 		WITH s AS (
 			UPDATE daifuku.chain_states old
-			SET (group_key, commit_no, state, step, step_group, idempotency_key, last_at, refusal, refusal_note, skipped_by) =
-				(s.group_key, s.commit_no, s.state, s.step, s.step_group, s.idempotency_key, s.last_at, s.refusal, s.refusal_note, NULL)
+			SET (group_key, commit_no, state, step, step_group, idempotency_key, last_at, due_at, refusal, refusal_note, skipped_by) =
+				(s.group_key, s.commit_no, s.state, s.step, s.step_group, s.idempotency_key, s.last_at, s.due_at, s.refusal, s.refusal_note, NULL)
 			FROM json_populate_recordset(NULL::daifuku.chain_states, $1) s WHERE old.chain = s.chain RETURNING s.*
 		), turns AS (
 			INSERT INTO daifuku.chain_turns SELECT s.group_key, t.target, s.commit_no, s.chain, t.last
 			FROM json_to_recordset($1) AS s (group_key text, commit_no bigint, chain uuid, turns json), json_to_recordset(s.turns) AS t (target text, last boolean)
 			ON CONFLICT DO NOTHING
 		)
-		INSERT INTO daifuku.queue (id, group_key, kind, bytes)
-		SELECT chain, step_group, 'followup', coalesce((SELECT octet_length(doc::text) FROM (`+noteNamed(stepNote)+`) n), 0)
+		INSERT INTO daifuku.queue (id, group_key, kind, due_at, bytes)
+		SELECT chain, step_group, CASE WHEN due_at IS NULL THEN 'followup' ELSE 'timer' END, coalesce(due_at, '-infinity'),
+			coalesce((SELECT octet_length(doc::text) FROM (`+noteNamed(stepNote)+`) n), 0)
 		FROM s WHERE state IN ('pending', 'compensating')`, string(rows))
 	return err
 }
@@ -101,7 +103,7 @@ func walkChains(ctx context.Context, tx *sql.Tx, ids pq.StringArray) (states []c
 		now, unreadable := saga.Walk(first, func(move saga.Move) (*ledger.Commit, error) { return outcomes[move.Key], nil })
 		state := chainState{
 			Chain: first.Extra[commitfield.Chain], Group: first.Group, Commit: first.No, State: now.State,
-			Step: now.Next.List, StepGroup: now.Next.Group, IdempotencyKey: now.Next.Key, LastAt: now.Last.Time.UTC(), Turns: turnsOf(now),
+			Step: now.Next.List, StepGroup: now.Next.Group, IdempotencyKey: now.Next.Key, LastAt: now.Last.Time.UTC(), DueAt: now.Due, Turns: turnsOf(now),
 		}
 		if unreadable != nil {
 			state.State, state.Refusal = ledger.ChainStuck, unreadable.Error()
@@ -118,8 +120,9 @@ func readSteps(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) ([]ex
 	return pg.List(ctx, tx, func(rows *sql.Rows, item *exchange.Item) error {
 		var step, skippedBy string
 		var note []byte
+		var due sql.NullTime
 		w := &item.Work
-		err := rows.Scan(&item.ID, &item.Group, &step, &w.IdempotencyKey, &w.After, &skippedBy,
+		err := rows.Scan(&item.ID, &item.Group, &step, &w.IdempotencyKey, &w.After, &due, &skippedBy,
 			&w.Asked, &w.Actor, &w.OnBehalfOf, &w.Reason, &w.CorrelationID, &item.Checked, &note)
 		w.Group, w.Extra = item.Group, map[string]string{commitfield.Chain: item.ID, commitfield.Step: step}
 		switch {
@@ -127,15 +130,12 @@ func readSteps(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) ([]ex
 			return err
 		case skippedBy != "":
 			w.Reason = "the compensation was skipped by " + skippedBy
-		case note == nil:
-			w.Refusal = ledger.ErrErased.Errorf("its operations were erased")
 		default:
-			if w.Ops, _, err = rules.ReadNote(note); err != nil {
-				w.Refusal = ledger.ErrInvalid.Errorf("its operations are unreadable; run daifuku verify")
-			}
+			w.Take(note)
 		}
+		w.Due = due.Time
 		return nil
-	}, `SELECT s.chain, s.step_group, s.step, s.idempotency_key, s.last_at, coalesce(s.skipped_by, ''), c.committed_at, `+pg.OriginColumns+`,
+	}, `SELECT s.chain, s.step_group, s.step, s.idempotency_key, greatest(s.last_at, s.due_at), s.due_at, coalesce(s.skipped_by, ''), c.committed_at, `+pg.OriginColumns+`,
 			c.extra ? 'checked', CASE WHEN NOT EXISTS (`+erasuresOfNote+`) THEN n.doc END
 		FROM unnest($1::uuid[], $2::text[]) AS t (id, group_key)
 		JOIN daifuku.chain_states s ON s.chain = t.id AND s.step_group = t.group_key
@@ -143,15 +143,15 @@ func readSteps(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) ([]ex
 		JOIN LATERAL (`+noteNamed(stepNote)+`) n ON true`, ticketColumns(tickets)...)
 }
 
-// OpenChains lists up to limit chains of follow-ups that have not ended: the stuck ones, and then the oldest.
+// OpenChains lists up to limit chains of follow-ups that have not ended: the stuck ones, and then the oldest. It leaves out timers that are not due.
 func (w Queue) OpenChains(ctx context.Context, limit int) ([]exchange.Chain, error) {
-	return pg.Select(ctx, w, w.Pool, func(rows *sql.Rows, c *exchange.Chain) error {
+	return pg.SelectByIndex(ctx, w, func(rows *sql.Rows, c *exchange.Chain) error {
 		err := rows.Scan(&c.ID, &c.Group, &c.Commit, &c.AskedAt, &c.State, &c.Step, &c.Attempts, &c.Error, &c.CorrelationID)
 		c.AskedAt = c.AskedAt.UTC()
 		return err
 	}, `SELECT chain, group_key, commit_no, asked_at, state, coalesce(step, ''), attempts, coalesce(error, ''), coalesce(correlation_id, '')
 		FROM daifuku.followups
-		WHERE chain IN (SELECT id FROM daifuku.queue WHERE kind = 'followup' UNION SELECT chain FROM daifuku.chain_states WHERE state = 'stuck')
+		WHERE chain = ANY (ARRAY(SELECT id FROM `+runnable+` WHERE `+isStep+` UNION SELECT chain FROM daifuku.chain_states WHERE state = 'stuck'))
 		ORDER BY state <> 'stuck', asked_at LIMIT $1`, limit)
 }
 

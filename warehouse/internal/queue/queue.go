@@ -22,18 +22,27 @@ const claimRows, claimBytes = 1000, 2 << 20
 // TakeWork leases the transactions of a queue that have waited longest. If their outcomes have not been
 // shipped when the lease ends, they are taken again, a little later each time.
 func (w Queue) TakeWork(ctx context.Context, front exchange.Identity, queue exchange.Queue) ([]exchange.Item, error) {
-	if queue == exchange.FollowUps {
-		return take(ctx, w, front, queue, claimRows, readLines)
-	}
-	return take(ctx, w, front, queue, claimRows, readRequests)
+	return take(ctx, w, front, queue, claimRows, readers[queue])
 }
+
+// readers give the transactions of each queue's rows.
+var readers = map[exchange.Queue]func(context.Context, *sql.Tx, []exchange.Ticket) ([]exchange.Item, error){
+	exchange.FollowUps: readLines, exchange.Timers: readSteps, exchange.Requests: readRequests,
+}
+
+// readyAt is when a row can be taken: once it is due, and any lease has ended. The queue's index is on this.
+const readyAt = `greatest(run_at, due_at)`
+
+// runnable gives the rows but for the timers that are not due, of which there may be millions. A lease lasts at most a minute.
+const runnable = `(SELECT * FROM daifuku.queue WHERE kind IN ('followup', 'request', 'erasure')
+	UNION ALL SELECT * FROM daifuku.queue WHERE kind = 'timer' AND due_at <= now() AND ` + readyAt + ` <= now() + interval '61 seconds') q`
 
 func take[T any](ctx context.Context, w Queue, front exchange.Identity, queue exchange.Queue, limit int,
 	read func(context.Context, *sql.Tx, []exchange.Ticket) ([]T, error),
 ) ([]T, error) {
 	return pg.Call(ctx, w, func() (taken []T, err error) {
 		var due bool
-		err = w.Pool.QueryRowContext(ctx, `SELECT coalesce(min(run_at) <= now(), false) FROM daifuku.queue WHERE kind = $1`, queue).Scan(&due)
+		err = w.Pool.QueryRowContext(ctx, `SELECT coalesce(min(`+readyAt+`) <= now(), false) FROM daifuku.queue WHERE kind = $1`, queue).Scan(&due)
 		if err != nil || !due {
 			return nil, err
 		}
@@ -64,8 +73,8 @@ func lease(ctx context.Context, tx *sql.Tx, queue exchange.Queue, limit int) ([]
 		ready = hasItsTurn
 	}
 	return pg.List(ctx, tx, scanTicket, `WITH due AS (
-			SELECT ctid, bytes + 200 * requests AS size FROM daifuku.queue q WHERE kind = $1 AND run_at <= now() AND `+ready+`
-			ORDER BY run_at LIMIT $2 FOR UPDATE SKIP LOCKED
+			SELECT ctid, bytes + 200 * requests AS size FROM daifuku.queue q WHERE kind = $1 AND `+readyAt+` <= now() AND `+ready+`
+			ORDER BY `+readyAt+` LIMIT $2 FOR UPDATE SKIP LOCKED
 		), sized AS (SELECT ctid, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS before FROM due)
 		UPDATE daifuku.queue SET attempts = attempts + 1, run_at = now() + make_interval(secs => least((attempts + 1) * $4, 60))
 		WHERE ctid = ANY (ARRAY(SELECT ctid FROM sized WHERE before < $3)) RETURNING id, group_key`, queue, limit, claimBytes, leaseSeconds(queue))
@@ -88,7 +97,7 @@ func (w Queue) NoteFailure(ctx context.Context, tickets []exchange.Ticket, failu
 		append(ticketColumns(tickets), pg.Storable(failure.Error()), own)...)
 }
 
-// EndLeases makes all queued work due now. That is safe even if its worker lives.
+// EndLeases frees all queued work that is due. That is safe even if its worker lives.
 func (w Queue) EndLeases(ctx context.Context) error {
 	return pg.Exec(ctx, w, w.Pool, `UPDATE daifuku.queue SET run_at = now()
 		WHERE ctid = ANY (ARRAY(SELECT ctid FROM daifuku.queue WHERE run_at > now() FOR UPDATE SKIP LOCKED))`)
@@ -97,10 +106,14 @@ func (w Queue) EndLeases(ctx context.Context) error {
 // Queued counts the work that waits.
 func (w Queue) Queued(ctx context.Context) (ledger.Queued, error) {
 	return pg.Call(ctx, w, func() (q ledger.Queued, err error) {
-		err = w.Pool.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE kind = 'followup'), coalesce(sum(requests), 0), count(*) FILTER (WHERE kind = 'erasure'),
-				count(*) FILTER (WHERE kind = 'followup' AND attempts >= 5) +
-					(SELECT count(*) FROM daifuku.chain_states WHERE state = 'stuck' AND NOT EXISTS (SELECT FROM daifuku.queue WHERE id = chain))
-			FROM daifuku.queue`).Scan(&q.FollowUps, &q.Requests, &q.Erasures, &q.StuckFollowUps)
+		err = w.ReadByIndex(ctx, func(tx *sql.Tx) error {
+			return tx.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE `+isStep+`), coalesce(sum(requests), 0), count(*) FILTER (WHERE kind = 'erasure'),
+					count(*) FILTER (WHERE `+isStep+` AND attempts >= 5) +
+						(SELECT count(*) FROM daifuku.chain_states WHERE state = 'stuck' AND NOT EXISTS (SELECT FROM daifuku.queue WHERE id = chain))
+				FROM `+runnable).Scan(&q.FollowUps, &q.Requests, &q.Erasures, &q.StuckFollowUps)
+		})
 		return q, err
 	})
 }
+
+const isStep = `kind IN ('followup', 'timer')`

@@ -29,9 +29,9 @@ type chainTurn struct {
 	Last   bool       `json:"last"`
 }
 
-// turnsOf gives none to a chain that is stuck on a compensation, which may stay so for good.
+// turnsOf gives none to a chain that is stuck on a compensation, which may stay so for good, or to one that has reached a timer.
 func turnsOf(now saga.Stage) (turns []chainTurn) {
-	if now.State != ledger.ChainPending && now.State != ledger.ChainCompensating {
+	if !now.Ordered || now.State != ledger.ChainPending && now.State != ledger.ChainCompensating {
 		return nil
 	}
 	for _, group := range slices.Compact(slices.Sorted(slices.Values(append(now.Ahead, now.Next.Group)))) {
