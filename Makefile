@@ -55,6 +55,9 @@ bench-growth: postgres
 bench-costs: postgres
 	$(BENCH) 'Costs/$(ONLY)'
 
+bench-waiting: postgres
+	$(BENCH) 'Waiting/$(ONLY)'
+
 bench-import: postgres
 	$(BENCH) Import
 

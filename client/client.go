@@ -208,7 +208,10 @@ func (c *Client) Find(ctx context.Context, kind string, options ledger.FindOptio
 
 // Feed returns a page of every group's commits, in the order in which SQL came to see them.
 func (c *Client) Feed(ctx context.Context, options ledger.FeedOptions) (ledger.FeedPage, error) {
-	return get[ledger.FeedPage](ctx, c, nil, "/v1/feed", "", pageQuery(options.Limit, options.After))
+	query := pageQuery(options.Limit, options.After)
+	setNonZero(query, "under", options.Under)
+	setNonZero(query, "of_kind", strings.Join(options.Kinds, ","))
+	return get[ledger.FeedPage](ctx, c, options.Validate(), "/v1/feed", "", query)
 }
 
 // Export returns a page of all live records.

@@ -32,21 +32,27 @@ func program(t *testing.T, name string) string {
 	return filepath.Join(dir, name)
 }
 
+// serve returns the URL of a server with a warehouse. The schema may be nil.
+func serve(t *testing.T, location string, s *schema.Schema) string {
+	f, err := front.Open(t.Context(), location, front.Options{Schema: s})
+	testenv.Check(t, err)
+	w, err := warehouse.Open(testenv.Postgres(t).URL)
+	testenv.Check(t, err)
+	r := replicator.New(f, w, replicator.Options{Logger: slog.New(slog.DiscardHandler), WebhookHosts: []string{"127.0.0.1"}})
+	var running sync.WaitGroup
+	running.Go(func() { r.Run(t.Context()) })
+	server := httptest.NewServer(httpapi.New(f, httpapi.Options{Warehouse: r, WaitTimeout: time.Minute}))
+	t.Cleanup(func() {
+		server.Close()
+		running.Wait()
+		testenv.Check(t, errors.Join(f.Close(), w.Close()))
+	})
+	return server.URL
+}
+
 func TestExamples(t *testing.T) {
 	testenv.EachStore(t, func(t *testing.T, location string) {
-		f, err := front.Open(t.Context(), location, front.Options{})
-		testenv.Check(t, err)
-		w, err := warehouse.Open(testenv.Postgres(t).URL)
-		testenv.Check(t, err)
-		r := replicator.New(f, w, replicator.Options{Logger: slog.New(slog.DiscardHandler)})
-		var running sync.WaitGroup
-		running.Go(func() { r.Run(t.Context()) })
-		t.Cleanup(func() {
-			running.Wait()
-			testenv.Check(t, errors.Join(f.Close(), w.Close()))
-		})
-		server := httptest.NewServer(httpapi.New(f, httpapi.Options{Warehouse: r, WaitTimeout: time.Minute}))
-		defer server.Close()
+		url := serve(t, location, nil)
 		for name, want := range map[string]string{
 			"seats":    "20 booked, 30 turned away, 0 free\n",
 			"club":     "10 members, the newest is number 10\n10 members, the newest is number 11\n",
@@ -55,7 +61,7 @@ func TestExamples(t *testing.T) {
 				"the order is refused, its follow-ups are compensated, and the stock is [8 8 1]\n",
 		} {
 			cmd := testenv.Command(program(t, name))
-			cmd.Env = append(cmd.Env, "DAIFUKU_URL="+server.URL)
+			cmd.Env = append(cmd.Env, "DAIFUKU_URL="+url)
 			if got := testenv.Run(t, cmd); got != (testenv.Outcome{Stdout: want}) {
 				t.Errorf("%s: got %+v, want %s", name, got, want)
 			}
@@ -63,20 +69,14 @@ func TestExamples(t *testing.T) {
 	})
 }
 
-// It has no warehouse, so every answer is the front's.
 func TestBooking(t *testing.T) {
 	testenv.EachStore(t, func(t *testing.T, location string) {
 		s, err := schema.Load("booking/booking.daifuku")
 		testenv.Check(t, err)
-		f, err := front.Open(t.Context(), location, front.Options{Schema: s})
-		testenv.Check(t, err)
-		defer f.Close()
-		server := httptest.NewServer(httpapi.New(f, httpapi.Options{}))
-		defer server.Close()
 		cmd := testenv.Command(program(t, "booking"))
-		cmd.Env = append(cmd.Env, "DAIFUKU_URL="+server.URL)
-		const want = "1 of 10 signed up with the address\n3 of 12 got an hour in the room\nbooked from 10:00\nbooked from 11:00\n" +
-			"my latest: 11:00, with 12 seats\nmy latest: 10:00, with 12 seats\n"
+		cmd.Env = append(cmd.Env, "DAIFUKU_URL="+serve(t, location, s))
+		const want = "1 of 10 signed up with the address\n3 of 12 got an hour in the room\nthe webhook has told of each\nthe hold from 12:00 has expired\n" +
+			"booked from 10:00\nbooked from 11:00\nmy latest: 11:00, with 12 seats\nmy latest: 10:00, with 12 seats\n"
 		if got := testenv.Run(t, cmd); got != (testenv.Outcome{Stdout: want}) {
 			t.Errorf("got %+v", got)
 		}

@@ -32,6 +32,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/trim"
 	"github.com/daifuku-ledger/daifuku/front/internal/versions"
 	"github.com/daifuku-ledger/daifuku/front/internal/write"
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 )
@@ -103,6 +104,8 @@ func openStore(ctx context.Context, location string, mustExist bool) (store.Stor
 	switch {
 	case strings.HasPrefix(location, cloud.Scheme):
 		return cloud.Open(ctx, location)
+	case location == exchange.InMemory:
+		return embedded.InMemory()
 	case location == "" || strings.Contains(location, "://"):
 		return nil, errors.New("a store is a directory or datastore://PROJECT")
 	case os.Getenv("K_SERVICE")+os.Getenv("CLOUD_RUN_JOB")+os.Getenv("CLOUD_RUN_WORKER_POOL") != "":

@@ -7,10 +7,32 @@ import (
 
 // FeedOptions chooses a page of every group's commits, in the order in which the warehouse got them.
 type FeedOptions struct {
-	// After is the Next of the page before, the Cursor of a commit, or a position in decimal.
+	// After is the Next of the page before, the Cursor of a commit, a position in decimal, or [Now].
 	After Cursor
 	// Limit defaults to [DefaultPageSize].
 	Limit int
+	// Under and Kinds, if set, keep to the changes at and beneath a key or a collection, and to those of these kinds.
+	Under Key
+	Kinds []string
+}
+
+// Now is the present end of the feed.
+const Now Cursor = "now"
+
+// maxFeedKinds bounds what a filter costs for each change.
+const maxFeedKinds = 100
+
+// Validate returns [ErrInvalid] for a filter that is misspelled.
+func (o FeedOptions) Validate() error {
+	if len(o.Kinds) > maxFeedKinds {
+		return ErrTooLarge.Errorf("there are more than the limit of %d kinds", maxFeedKinds)
+	}
+	for _, kind := range o.Kinds {
+		if !isKind(kind) {
+			return ErrInvalid.Errorf("the kind %.80q must be a letter, then letters, digits or _", kind)
+		}
+	}
+	return validateUnder(o.Under)
 }
 
 // FeedPage is part of the feed. The feed has no end, so Next is never empty. A page may be short, or empty.

@@ -24,8 +24,19 @@ type Status struct {
 	Indexes []IndexStatus `json:"indexes,omitempty"`
 	// Queued is the work that waits in the warehouse to flow back to the front.
 	Queued Queued `json:"queued,omitzero"`
+	// Subscriptions is left out while none is paused or behind.
+	Subscriptions Deliveries `json:"subscriptions,omitzero"`
 	// Warnings say what needs a person, and why.
 	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// Deliveries sums up the subscriptions.
+type Deliveries struct {
+	// Failing counts those whose last attempt failed, and Paused those that wait for an operator.
+	Failing int64 `json:"failing"`
+	Paused  int64 `json:"paused"`
+	// LagSeconds is the longest of those that are not paused.
+	LagSeconds float64 `json:"lag_seconds"`
 }
 
 // WarningKind sorts warnings by their remedy.
@@ -49,6 +60,8 @@ const (
 	WarnQueue WarningKind = "queue"
 	// WarnTrim means that the trims which a server was asked to run fail.
 	WarnTrim WarningKind = "trim"
+	// WarnSubscription means that a webhook or a consumer fails, or is far behind.
+	WarnSubscription WarningKind = "subscription"
 	// WarnLate means that a commit has joined daifuku.late_commits in the last day.
 	WarnLate WarningKind = "late_commits"
 	// WarnClock means that this server's clock is far from the store's or the warehouse's.
@@ -61,7 +74,7 @@ const (
 
 // WarningKinds lists them all.
 func WarningKinds() []WarningKind {
-	return []WarningKind{WarnStalled, WarnLocked, WarnNoReplicator, WarnBehind, WarnTypedRows, WarnQueue, WarnLate, WarnClock, WarnFuture, WarnNotUnique, WarnHeldBack, WarnTrim}
+	return []WarningKind{WarnStalled, WarnLocked, WarnNoReplicator, WarnBehind, WarnTypedRows, WarnQueue, WarnLate, WarnClock, WarnFuture, WarnNotUnique, WarnHeldBack, WarnTrim, WarnSubscription}
 }
 
 // Warning is something that keeps rows from SQL, or makes its answers wrong.

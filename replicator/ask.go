@@ -13,7 +13,7 @@ import (
 // questions is what callers ask of the warehouse through a replicator.
 type questions interface {
 	Find(ctx context.Context, front exchange.Identity, kind string, options ledger.FindOptions, within []string) (ledger.RecordPage, error)
-	Feed(ctx context.Context, front exchange.Identity, options ledger.FeedOptions) (ledger.FeedPage, error)
+	Feed(ctx context.Context, front exchange.Identity, options ledger.FeedOptions, within []string) (ledger.FeedPage, error)
 	Timers(ctx context.Context, front exchange.Identity, options ledger.TimerOptions) (ledger.TimerPage, error)
 	CountRoots(ctx context.Context, kind string) (int64, error)
 	Mentions(ctx context.Context, key ledger.Key, subtree bool) (bool, error)
@@ -36,8 +36,13 @@ func (r *Replicator) Find(ctx context.Context, kind string, options ledger.FindO
 
 // Feed returns a page of every group's commits, in the order in which SQL came to see them.
 func (r *Replicator) Feed(ctx context.Context, options ledger.FeedOptions) (ledger.FeedPage, error) {
+	return r.FeedWithin(ctx, options, nil)
+}
+
+// FeedWithin is Feed for a reader who reaches only these keys and collections, unless within is nil.
+func (r *Replicator) FeedWithin(ctx context.Context, options ledger.FeedOptions, within []string) (ledger.FeedPage, error) {
 	return ask(ctx, r, func(identity exchange.Identity) (ledger.FeedPage, error) {
-		return r.questions.Feed(ctx, identity, options)
+		return r.questions.Feed(ctx, identity, options, within)
 	})
 }
 

@@ -1,7 +1,8 @@
 // Package replicator delivers every commit of a front to its warehouse: exactly once, in order
 // within a group, and whole. Any number of replicators may run.
 //
-// It also runs the work that flows back from the warehouse's queue: follow-ups, changes asked in SQL, and the rest of an erasure.
+// It also runs the work that flows back from the warehouse's queue: follow-ups, timers, changes asked in SQL, and the rest of an erasure.
+// And it sends webhooks.
 //
 // [Replicator.Verify] checks the result, and [Replicator.Restore] goes the other way.
 package replicator
@@ -27,6 +28,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/replicator/internal/ship"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/trim"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/verify"
+	"github.com/daifuku-ledger/daifuku/replicator/internal/webhook"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/work"
 	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse"
@@ -47,6 +49,8 @@ type Options struct {
 	KeepHistory time.Duration
 	// KeepKeys, if set, has idempotency keys expire once they are older.
 	KeepKeys time.Duration
+	// WebhookHosts are the only ones that webhooks may be sent to. Each is a name or an address, for any port, or one with its port.
+	WebhookHosts []string
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -60,10 +64,12 @@ type Replicator struct {
 	verifier *verify.Verifier
 	restorer *restore.Side
 	trimmer  *trim.Trimmer
+	webhooks *webhook.Sender
 
 	front     frontFacts
 	questions questions
 	health    health
+	board     board
 	schema    *schema.Schema
 	// schemaLogged is the last schema version that the log has named.
 	schemaLogged atomic.Int64
@@ -87,11 +93,13 @@ func New(f *front.Front, w *warehouse.Warehouse, options Options) *Replicator {
 	shipper, comparer := ship.New(l, store, sql), compare.Comparer{Front: store, Warehouse: sql}
 	workers := work.New(shipper, store, sql, cmp.Or(options.Schema, store.OwnSchema))
 	r := &Replicator{
-		link: l, shipper: shipper, workers: workers, front: store, questions: sql, health: sql, schema: options.Schema,
+		link: l, shipper: shipper, workers: workers, front: store, questions: sql, health: sql, board: sql, schema: options.Schema,
+		webhooks: webhook.New(l, sql, options.WebhookHosts),
 		verifier: &verify.Verifier{Link: l, Front: store, Warehouse: sql, Tables: sql, Comparer: comparer, Shipper: shipper, Workers: workers},
 		restorer: &restore.Side{Link: l, Front: store, Contents: store, Warehouse: sql, Comparer: comparer, Shipper: shipper},
 		trimmer:  &trim.Trimmer{Link: l, Front: store, Warehouse: sql, Comparer: comparer, KeepHistory: options.KeepHistory, KeepKeys: options.KeepKeys},
 	}
+	shipper.Metrics.MustRegister(r.webhooks.Requests)
 	store.UseArchive(sql)
 	store.FindElsewhere(r.Find)
 	return r
@@ -115,7 +123,7 @@ func (r *Replicator) Prepare(ctx context.Context) error {
 // Run replicates until ctx ends. It outlasts any outage of either side, and logs it.
 func (r *Replicator) Run(ctx context.Context) {
 	var parts sync.WaitGroup
-	for _, run := range []func(context.Context){r.shipper.Run, r.workers.Run, r.runSchema, r.trimmer.Keep, r.link.PublishTroubles} {
+	for _, run := range []func(context.Context){r.shipper.Run, r.workers.Run, r.webhooks.Run, r.runSchema, r.trimmer.Keep, r.link.PublishTroubles} {
 		parts.Go(func() { run(ctx) })
 	}
 	r.link.Attend(ctx, true)

@@ -40,7 +40,7 @@ func (r *Replicator) Status(ctx context.Context) (ledger.Status, error) {
 		}
 		return r.unshipped(ctx, markers)
 	})
-	status.Quarantined, status.Backfilling, status.Queued = seen.Quarantined, seen.Backfilling, seen.Queued
+	status.Quarantined, status.Backfilling, status.Queued, status.Subscriptions = seen.Quarantined, seen.Backfilling, seen.Queued, seen.Subscriptions
 	if seen.lost {
 		status.Backlog, status.Partial = max(status.Backlog, 1), true
 	}
@@ -120,6 +120,11 @@ func (r *Replicator) warehouseStatus(ctx context.Context) (s warehouseStatus, er
 	}
 	if err == nil {
 		s.Warnings, err = r.health.Warnings(ctx)
+	}
+	if err == nil {
+		var more []ledger.Warning
+		s.Subscriptions, more, err = r.board.Deliveries(ctx)
+		s.Warnings = append(s.Warnings, more...)
 	}
 	if err == nil {
 		s.replicated, err = r.health.Replicated(ctx)

@@ -150,7 +150,7 @@ func TestAnOldChainIsCancelledAtTheRightStep(t *testing.T) {
 func TestAnErasureEndsATimerThatQuotesItsKey(t *testing.T) {
 	t.Parallel()
 	f, r, db := shops(t, t.TempDir())
-	set := setTimer(t, f, ledger.Step{Ops: []ledger.Op{op(ledger.Put, "Shop/b", `{"n":77}`)}, After: time.Second})
+	set := setTimer(t, f, ledger.Step{Ops: []ledger.Op{op(ledger.Patch, "Shop/b", `{"n":77}`)}, After: time.Second})
 	_, err := f.Erase(t.Context(), "Shop/b", ledger.EraseOptions{})
 	testenv.Check(t, err)
 	run(t, r)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -370,5 +372,29 @@ func TestKeepHistoryTrimsByItself(t *testing.T) {
 	testenv.Eventually(t, "all that the backup holds is trimmed", func() bool { return heldCommits(t, f, "Shop/2") == 0 })
 	if held := heldCommits(t, f, "Shop/1"); held != 1 {
 		t.Errorf("%d commits are left", held)
+	}
+}
+
+func TestATrimShrinksTheFilesOfFewLargeCommits(t *testing.T) {
+	t.Parallel()
+	dir, rng := t.TempDir(), rand.NewChaCha8([32]byte{})
+	f := openFront(t, dir)
+	r, _ := join(t, f, testenv.Postgres(t).URL)
+	noise := make([]byte, 200_000)
+	for range 100 {
+		_, _ = rng.Read(noise)
+		commit(t, f, "", ledger.Op{Op: ledger.Put, Key: "A/1", Doc: fmt.Appendf(nil, `{"s":"%x"}`, noise)})
+	}
+	trimAll(t, r)
+	tables, err := filepath.Glob(filepath.Join(dir, "*.sst"))
+	testenv.Check(t, err)
+	var size int64
+	for _, table := range tables {
+		if info, err := os.Stat(table); err == nil {
+			size += info.Size()
+		}
+	}
+	if size == 0 || size > 1<<20 {
+		t.Errorf("one live document of 400 KB takes %d bytes", size)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/query"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/queue"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/report"
+	"github.com/daifuku-ledger/daifuku/warehouse/internal/subscribe"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/tables"
 )
 
@@ -46,6 +47,7 @@ type port struct {
 	history.Reader
 	query.Asker
 	health.Monitor
+	subscribe.Board
 }
 
 // Open takes a PostgreSQL URL or key=value string, as lib/pq reads them. It does not connect.
@@ -55,8 +57,9 @@ func Open(dsn string) (*Warehouse, error) {
 		return nil, err
 	}
 	keeper, reader := &tables.Keeper{DB: db}, history.Reader{DB: db}
+	asker := query.Asker{DB: db, Tables: keeper, Commits: reader}
 	return &Warehouse{db, port{
-		db, keeper, cursor.Table{DB: db}, load.Loader{DB: db}, queue.Queue{DB: db}, reader, query.Asker{DB: db, Tables: keeper, Commits: reader}, health.Monitor{DB: db},
+		db, keeper, cursor.Table{DB: db}, load.Loader{DB: db}, queue.Queue{DB: db}, reader, asker, health.Monitor{DB: db}, subscribe.Board{DB: db, ReadFeed: asker.Feed},
 	}}, nil
 }
 

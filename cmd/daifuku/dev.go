@@ -51,7 +51,7 @@ func (c *devCommand) Run(ctx context.Context, g *globals) (err error) {
 	}
 	defer w.Close()
 	envFile := filepath.Join(c.Dir, "env")
-	return (&serveCommand{serverFlags: serverFlags{keepFlags: c.keepFlags}}).serve(ctx, e, f, w, func() error {
+	return (&serveCommand{serverFlags: serverFlags{replicatorFlags: c.replicatorFlags}}).serve(ctx, e, f, w, func() error {
 		fmt.Printf("Daifuku is ready. Ctrl-C stops it; the data stays in %s.\n\n  Console and API  %s\n  SQL              psql '%s'\n  For your shell   . %s\n\n",
 			c.Dir, e.url, address, envFile)
 		return os.WriteFile(envFile, fmt.Appendf(nil, "export DAIFUKU_URL='%s'\nexport DAIFUKU_WAREHOUSE='%s'\n", e.url, address), 0o600)

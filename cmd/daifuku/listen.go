@@ -20,21 +20,21 @@ import (
 
 // serverFlags are shared by serve and dev.
 type serverFlags struct {
-	schemaFlag     `embed:""`
-	keepFlags      `embed:""`
-	accessFlags    `embed:""`
-	AllowAnonymous bool          `help:"Listen beyond loopback without tokens. Anyone who can connect can then write."`
-	AllowOrigin    []string      `placeholder:"ORIGIN" help:"Let pages from this origin call the API."`
-	AllowHost      []string      `placeholder:"NAME" help:"Without tokens, also answer to this host name."`
-	TLSCert        string        `name:"tls-cert" placeholder:"FILE" and:"tls" help:"Serve HTTPS with this PEM certificate chain."`
-	TLSKey         string        `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's PEM key."`
-	NoConsole      bool          `help:"Do not serve the console at /."`
-	Memcached      string        `placeholder:"HOST:PORT" help:"Share the read cache through memcached."`
-	CacheMB        uint16        `name:"cache-mb" default:"32" help:"The size of the in-process read cache."`
-	WaitTimeout    time.Duration `default:"5s" help:"How long ?wait= and an erasure wait before they answer 202."`
-	AccessLog      bool          `help:"Log every request."`
-	OTLPEndpoint   string        `name:"otlp-endpoint" placeholder:"URL" help:"Send traces to this OpenTelemetry collector, over HTTP. The OTEL_ variables work too."`
-	StopDelay      time.Duration `placeholder:"TIME" help:"After SIGTERM, fail /ready and go on serving for this long, so that a load balancer can move away."`
+	schemaFlag      `embed:""`
+	replicatorFlags `embed:""`
+	accessFlags     `embed:""`
+	AllowAnonymous  bool          `help:"Listen beyond loopback without tokens. Anyone who can connect can then write."`
+	AllowOrigin     []string      `placeholder:"ORIGIN" help:"Let pages from this origin call the API."`
+	AllowHost       []string      `placeholder:"NAME" help:"Without tokens, also answer to this host name."`
+	TLSCert         string        `name:"tls-cert" placeholder:"FILE" and:"tls" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey          string        `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's PEM key."`
+	NoConsole       bool          `help:"Do not serve the console at /."`
+	Memcached       string        `placeholder:"HOST:PORT" help:"Share the read cache through memcached."`
+	CacheMB         uint16        `name:"cache-mb" default:"32" help:"The size of the in-process read cache."`
+	WaitTimeout     time.Duration `default:"5s" help:"How long ?wait= and an erasure wait before they answer 202."`
+	AccessLog       bool          `help:"Log every request."`
+	OTLPEndpoint    string        `name:"otlp-endpoint" placeholder:"URL" help:"Send traces to this OpenTelemetry collector, over HTTP. The OTEL_ variables work too."`
+	StopDelay       time.Duration `placeholder:"TIME" help:"After SIGTERM, fail /ready and go on serving for this long, so that a load balancer can move away."`
 }
 
 const (

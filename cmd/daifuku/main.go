@@ -51,10 +51,11 @@ type commandLine struct {
 	Erase eraseCommand `cmd:"" group:"Audit" help:"Remove every document that a key has had, for good."`
 	Roles rolesCommand `cmd:"" group:"Audit" help:"Make the database roles for analysts, operators and replicators."`
 
-	Job       jobCommand       `cmd:"" group:"Background work" help:"See and undo the changes that were asked in SQL."`
-	FollowUps followUpsCommand `cmd:"" group:"Background work" name:"followups" help:"See and retry follow-ups."`
-	Timers    timersCommand    `cmd:"" group:"Background work" help:"See and cancel timers."`
-	Task      taskCommand      `cmd:"" group:"Background work" help:"Work through a collection in parallel ranges."`
+	Job           jobCommand           `cmd:"" group:"Background work" help:"See and undo the changes that were asked in SQL."`
+	FollowUps     followUpsCommand     `cmd:"" group:"Background work" name:"followups" help:"See and retry follow-ups."`
+	Timers        timersCommand        `cmd:"" group:"Background work" help:"See and cancel timers."`
+	Subscriptions subscriptionsCommand `cmd:"" group:"Background work" help:"Make, see and steer webhooks and consumers."`
+	Task          taskCommand          `cmd:"" group:"Background work" help:"Work through a collection in parallel ranges."`
 
 	Get      getCommand      `cmd:"" group:"Records" help:"Print a record, or several."`
 	Put      putCommand      `cmd:"" group:"Records" help:"Add a record or, with --rev, update it."`

@@ -7,24 +7,49 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/url"
 	"os"
+	"strings"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/replicator"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
+// replicatorFlags are shared by the commands that replicate as they run.
+type replicatorFlags struct {
+	keepFlags        `embed:""`
+	AllowWebhookHost []string `placeholder:"HOST[:PORT]" help:"Let webhooks be sent to this host. May be repeated."`
+}
+
+func (f replicatorFlags) options(s *schema.Schema, noMigrate bool) (replicator.Options, error) {
+	for _, host := range f.AllowWebhookHost {
+		if u, err := url.Parse("//" + host); err != nil || u.Host != host || host == "" || strings.Contains(host, "*") {
+			return replicator.Options{}, usagef("--allow-webhook-host takes a host such as hooks.example or 127.0.0.1:9000, not %q", host)
+		}
+	}
+	return replicator.Options{
+		Schema: s, NoMigrate: noMigrate, KeepHistory: time.Duration(f.KeepHistory), KeepKeys: time.Duration(f.KeepKeys), WebhookHosts: f.AllowWebhookHost,
+	}, nil
+}
+
 type replicateCommand struct {
-	schemaFlag `embed:""`
-	keepFlags  `embed:""`
-	Once       bool   `help:"Ship what has been committed so far, finish queued work and any backfill, and exit."`
-	NoMigrate  bool   `help:"Do not migrate the warehouse."`
-	Memcached  string `placeholder:"HOST:PORT" help:"The servers' shared cache, so that an erasure whose server died is finished there too."`
-	Monitor    string `placeholder:"HOST:PORT" help:"Serve /metrics, /health and /ready here, to anyone. As a Cloud Run service, the default is :$$PORT."`
+	schemaFlag      `embed:""`
+	replicatorFlags `embed:""`
+	Once            bool   `help:"Ship what has been committed so far, finish queued work and any backfill, and exit."`
+	NoMigrate       bool   `help:"Do not migrate the warehouse."`
+	Memcached       string `placeholder:"HOST:PORT" help:"The servers' shared cache, so that an erasure whose server died is finished there too."`
+	Monitor         string `placeholder:"HOST:PORT" help:"Serve /metrics, /health and /ready here, to anyone. As a Cloud Run service, the default is :$$PORT."`
 }
 
 func (c *replicateCommand) Run(ctx context.Context, g *globals) error {
 	s, err := c.load()
+	if err != nil {
+		return err
+	}
+	options, err := c.options(s, c.NoMigrate)
 	if err != nil {
 		return err
 	}
@@ -34,7 +59,7 @@ func (c *replicateCommand) Run(ctx context.Context, g *globals) error {
 	if err := g.tryOnWarehouse(ctx, s); err != nil {
 		return err
 	}
-	return g.withReplicator(ctx, front.Options{Schema: s, Memcached: c.Memcached}, c.onto(replicator.Options{Schema: s, NoMigrate: c.NoMigrate}), func(f *front.Front, r *replicator.Replicator) error {
+	return g.withReplicator(ctx, front.Options{Schema: s, Memcached: c.Memcached}, options, func(f *front.Front, r *replicator.Replicator) error {
 		if c.Monitor != "" {
 			listener, err := net.Listen("tcp", c.Monitor)
 			if err != nil {

@@ -82,7 +82,11 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 		return err
 	}
 	if w != nil {
-		r := replicator.New(f, w, c.onto(replicator.Options{Schema: f.Port().OwnSchema, NoMigrate: c.NoMigrate}))
+		options, err := c.options(f.Port().OwnSchema, c.NoMigrate)
+		if err != nil {
+			return err
+		}
+		r := replicator.New(f, w, options)
 		e.api.Warehouse = r
 		contact, cancel := context.WithTimeout(ctx, firstContact)
 		defer cancel()

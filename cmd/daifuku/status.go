@@ -53,6 +53,9 @@ func printStatus(status ledger.Status) {
 	if n := status.Queued.StuckFollowUps; n > 0 {
 		fmt.Printf("stuck        %s; see daifuku followups\n", counted(n, "follow-up"))
 	}
+	if s := status.Subscriptions; s != (ledger.Deliveries{}) {
+		fmt.Printf("subscribers  %d failing, %d paused, up to %.1f s behind\n", s.Failing, s.Paused, s.LagSeconds)
+	}
 	if status.Warehouse == "ok" {
 		fmt.Printf("quarantined  %d groups\n", len(status.Quarantined))
 	}

@@ -8,18 +8,12 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/audit"
 	"github.com/daifuku-ledger/daifuku/internal/text/age"
 	"github.com/daifuku-ledger/daifuku/ledger"
-	"github.com/daifuku-ledger/daifuku/replicator"
 )
 
 // keepFlags are shared by the commands that can trim as they run.
 type keepFlags struct {
 	KeepHistory age.Age `placeholder:"AGE" help:"Keep only so much history in the front, such as 30d. The warehouse has the rest."`
 	KeepKeys    age.Age `placeholder:"AGE" help:"Let idempotency keys expire at this age. A repeat after that is a new write."`
-}
-
-func (f keepFlags) onto(options replicator.Options) replicator.Options {
-	options.KeepHistory, options.KeepKeys = time.Duration(f.KeepHistory), time.Duration(f.KeepKeys)
-	return options
 }
 
 // moment is a time, a day in UTC, now, or an age.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"iter"
 	"time"
@@ -23,27 +24,38 @@ type booking struct {
 	Guest  ledger.Key `json:"guest"`
 	Starts time.Time  `json:"starts"`
 	Ends   time.Time  `json:"ends"`
+	State  string     `json:"state"`
 }
 
-type service struct{ db *client.Client }
+// service is one tenant's. It touches nothing outside that key, so a token with the grant write:Tenant/{tenant} is enough.
+type service struct {
+	db     *client.Client
+	tenant ledger.Key
+	// holdFor is how long a guest has to confirm.
+	holdFor time.Duration
+}
 
 var errTaken = errors.New("the room is taken then")
 
 // signUp returns [ledger.ErrNotUnique] if the address is taken, in any case of its letters.
-func (s service) signUp(ctx context.Context, address string) error {
-	_, err := typed.AddTo(ctx, s.db, "Guest", guest{address})
-	return err
+func (s service) signUp(ctx context.Context, address string) (ledger.Key, error) {
+	added, err := typed.AddTo(ctx, s.db, s.tenant.Collection("Guest"), guest{address})
+	return added.Key, err
 }
 
 func starts(at time.Time) map[string]string {
 	return map[string]string{"starts": at.Format(time.RFC3339Nano)}
 }
 
-// book returns errTaken if the booking would overlap another. None of those overlap each other, so only the last one
+// hold returns errTaken if the booking would overlap another. None of those overlap each other, so only the last one
 // to start before it ends can. If another slips into what the search showed, Transact runs the function again.
-func (s service) book(ctx context.Context, room ledger.Key, b booking) error {
-	_, err := typed.Transact(ctx, s.db, room, func(tx typed.DB) error {
-		for last, err := range typed.FindIn[booking](ctx, tx, "Booking", ledger.FindOptions{LT: starts(b.Ends), Sort: []string{"-starts"}, Limit: 1}) {
+func (s service) hold(ctx context.Context, room ledger.Key, b booking) (ledger.Key, error) {
+	key := room.Child("Booking", rand.Text())
+	b.State = "held"
+	// The timer is stored with the hold. Once that is confirmed its guard fails, and it does nothing.
+	expiry := ledger.Step{After: s.holdFor, Ops: []ledger.Op{{Op: ledger.Delete, Key: key, Rev: ledger.AnyLive(), If: []byte(`{"state": "held"}`)}}}
+	_, err := typed.Transact(ctx, s.db, s.tenant, func(tx typed.DB) error {
+		for last, err := range typed.FindIn[booking](ctx, tx, "Booking", ledger.FindOptions{Under: room, LT: starts(b.Ends), Sort: []string{"-starts"}, Limit: 1}) {
 			if err != nil {
 				return err
 			} else if last.Value.Ends.After(b.Starts) {
@@ -51,9 +63,15 @@ func (s service) book(ctx context.Context, room ledger.Key, b booking) error {
 			}
 			break
 		}
-		_, err := typed.AddTo(ctx, tx, room.Collection("Booking"), b)
+		_, err := typed.Add(ctx, tx, key, b)
 		return err
-	})
+	}, typed.Then(expiry))
+	return key, err
+}
+
+// confirm returns [ledger.ErrDeleted] if the hold has expired.
+func (s service) confirm(ctx context.Context, key ledger.Key) error {
+	_, err := typed.Do[booking](ctx, s.db, ledger.Op{Op: ledger.Patch, Key: key, Rev: ledger.AnyLive(), Doc: []byte(`{"state": "confirmed"}`)})
 	return err
 }
 
@@ -65,7 +83,7 @@ func (s service) between(ctx context.Context, room ledger.Key, from, until time.
 // latest returns a guest's last n bookings, each with its room.
 func (s service) latest(ctx context.Context, guest ledger.Key, n int) (bookings []typed.Item[booking], _ []*typed.Item[room], _ error) {
 	var keys []ledger.Key
-	mine := ledger.FindOptions{Where: map[string]string{"guest": string(guest)}, Sort: []string{"-starts"}, Strong: true, Limit: n}
+	mine := ledger.FindOptions{Under: s.tenant, Where: map[string]string{"guest": string(guest)}, Sort: []string{"-starts"}, Strong: true, Limit: n}
 	for b, err := range typed.Find[booking](ctx, s.db, "Booking", mine) {
 		if err != nil {
 			return nil, nil, err

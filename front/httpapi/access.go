@@ -47,7 +47,7 @@ func (c *call) authorize(r *route) error {
 		return refusal.For(c.key)
 	case r.everyKey && c.who.WithinAs(r.role) != nil:
 		return ledger.ErrForbidden.Errorf("this needs a token with the role %s and no prefixes", r.role)
-	case c.key == "" || r.target == aKind:
+	case r.target == nothing || r.target == aName || r.target == aKind:
 		return nil
 	}
 	if refusal = c.who.LacksAt(r.role, c.key); refusal != nil {

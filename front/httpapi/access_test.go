@@ -33,7 +33,7 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 	neighbour := grant(t, tokens, "neighbour", Admin, "A/c1", "A/c10/Other", "A/c10/B/1/C")
 	s := newSite(t, t.TempDir(), Options{Tokens: tokens})
 	for _, r := range routes {
-		request := r.method + " " + r.path + map[target]string{aRecord: "A/c10/B/1", aGroup: "A/c10", aCollection: "A/c10/B", aKind: "B"}[r.target]
+		request := r.method + " " + r.path + map[target]string{aRecord: "A/c10/B/1", aGroup: "A/c10", aCollection: "A/c10/B", aKind: "B", aName: "n"}[r.target] + r.verb
 		scoped := slices.Contains(r.parameters, "under")
 		if scoped {
 			request += "?under=A/c10/B/2"
@@ -61,6 +61,9 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 		}
 		if r.method != http.MethodGet {
 			want[3] = 403
+		}
+		if strings.HasPrefix(r.path, "/v1/subscriptions") {
+			want[2], want[3], want[4] = 403, 403, 403
 		}
 		switch r.id {
 		case "verify", "erase", "applySchema", "trim", "recordBackup":
@@ -96,7 +99,7 @@ func TestEveryRouteNeedsTheRoleInItsRow(t *testing.T) {
 		if enough[r.role] == nil {
 			t.Errorf("%s names no role", r.id)
 		}
-		request := r.method + " " + r.path + map[target]string{aRecord: "A/1", aGroup: "A/1", aCollection: "A", aKind: "A"}[r.target]
+		request := r.method + " " + r.path + map[target]string{aRecord: "A/1", aGroup: "A/1", aCollection: "A", aKind: "A", aName: "n"}[r.target] + r.verb
 		for role, header := range callers {
 			if refused := s.do(request, "", header).status == 403; refused == slices.Contains(enough[r.role], role) {
 				t.Errorf("%s needs %s, and for %s refused is %t", request, r.role, role, refused)

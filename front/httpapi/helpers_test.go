@@ -18,7 +18,10 @@ import (
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	maxStreams = 64
+	testenv.Main(m)
+}
 
 // site is a real server on a real store. Every exchange with it is checked against its own /openapi.json.
 type site struct {
@@ -43,7 +46,9 @@ func newSiteWith(t *testing.T, location string, frontOptions front.Options, opti
 	if s, ok := options.Warehouse.(*searcher); ok {
 		s.Warehouse = noWarehouse{f.Outbox()}
 	}
-	if w, ok := options.Warehouse.(*replicated); ok {
+	if w, ok := options.Warehouse.(interface {
+		start(*testing.T, *front.Front)
+	}); ok {
 		w.start(t, f)
 	}
 	s := &site{t: t, front: f, server: httptest.NewServer(New(f, options))}

@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/front/httpapi/internal/tail"
 	"github.com/daifuku-ledger/daifuku/internal/access"
 	"github.com/daifuku-ledger/daifuku/internal/access/share"
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
@@ -68,10 +69,12 @@ type api struct {
 	gate    access.Gate
 	observer
 	// The budgets of limits.go.
-	readers, writers                              *room
-	bulkReads, searches, counts, streams, scrapes *share.Budget
-	verifying                                     sync.Mutex
-	scrape                                        http.Handler
+	readers, writers                                          *room
+	bulkReads, searches, counts, streams, scrapes, deliveries *share.Budget
+	verifying                                                 sync.Mutex
+	tail                                                      tail.Tail
+	descriptions                                              descriptions
+	scrape                                                    http.Handler
 }
 
 // New returns the API's handler. Serve it directly: http.ServeMux would redirect some valid keys.
@@ -89,7 +92,7 @@ func New(f *front.Front, options Options) http.Handler {
 	return gzhttp.GzipHandler(&api{
 		front: f, options: options, gate: gate, observer: observer, scrape: newMetricsHandler(f, options.Warehouse, observer.latency),
 		readers: newRoom(), writers: newRoom(), bulkReads: share.NewBudget(maxBulkReads), searches: share.NewBudget(maxSearches),
-		counts: share.NewBudget(maxCounts), streams: share.NewBudget(maxStreams), scrapes: share.NewBudget(maxScrapes),
+		counts: share.NewBudget(maxCounts), streams: share.NewBudget(maxStreams), scrapes: share.NewBudget(maxScrapes), deliveries: share.NewBudget(maxDeliveries),
 	})
 }
 
@@ -203,6 +206,10 @@ func (c *call) route() (_ *route, err error) {
 	for i := range routes {
 		r := &routes[i]
 		rest, ok := strings.CutPrefix(path, r.path)
+		if r.target == aName && ok {
+			rest, ok = strings.CutSuffix(rest, r.verb)
+			ok = ok && !strings.Contains(rest, "/")
+		}
 		if !ok || r.target == nothing && rest != "" || c.options.MonitorOnly && !r.monitors {
 			continue
 		}
@@ -212,7 +219,7 @@ func (c *call) route() (_ *route, err error) {
 		if c.key, err = httpwire.UnescapePath(rest); err != nil {
 			return nil, err
 		}
-		if r.target == nothing || (r.target >= aCollection) == c.key.IsCollection() {
+		if r.target == nothing || r.target == aName || (r.target >= aCollection) == c.key.IsCollection() {
 			return r, nil
 		}
 		wrongTarget = r
@@ -239,6 +246,8 @@ func (c *call) checkTarget(r *route) error {
 		return c.key.Validate()
 	case aGroup:
 		return c.key.ValidateGroup()
+	case aName:
+		return ledger.ValidateSubscriptionName(string(c.key))
 	case aKind:
 		if c.key == "" || strings.Contains(string(c.key), "/") {
 			return ledger.ErrInvalid.Errorf("a search takes one kind, as in /v1/find/Order?under=Customer/c1")

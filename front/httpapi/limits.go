@@ -34,11 +34,14 @@ const (
 	maxCounts, countWait = 4, time.Second
 	// maxScrapes bounds the calls for metrics, since each reads the status.
 	maxScrapes = 4
-	// maxStreams bounds the feeds that are open, since each polls the warehouse.
-	maxStreams = 64
+	// maxDeliveries bounds the calls about subscriptions, which take the replicator's connections.
+	maxDeliveries = 4
 	// turnWait is how long an upload or a bulk read waits for room.
 	turnWait = 5 * time.Second
 )
+
+// maxStreams bounds the feeds that are open. One token may have half. Tests lower it, to fill it with few sockets.
+var maxStreams = 4096
 
 var (
 	errBodyTooLarge = ledger.ErrTooLarge.Errorf("the request's body is over the limit of %d bytes", maxBodyBytes)

@@ -48,6 +48,8 @@ var (
 	stuckGauge       = prometheus.NewDesc("daifuku_stuck_followups", "Chains of follow-ups that need a person.", nil, nil)
 	requestsGauge    = prometheus.NewDesc("daifuku_queued_change_requests", "Changes asked in SQL that have no outcome yet.", nil, nil)
 	warningGauge     = prometheus.NewDesc("daifuku_warning", "1 while the status has a warning of this kind.", []string{"kind"}, nil)
+	failingGauge     = prometheus.NewDesc("daifuku_failing_subscriptions", "Webhooks and consumers whose last attempt failed.", nil, nil)
+	deliveryGauge    = prometheus.NewDesc("daifuku_subscription_lag_seconds", "The longest wait of a subscription that is not paused.", nil, nil)
 	erasuresGauge    = prometheus.NewDesc("daifuku_unfinished_erasures", "Erasing commits whose scrub has not ended.", nil, nil)
 )
 
@@ -60,6 +62,7 @@ type statusCollector struct {
 func (statusCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		readyGauge, backlogGauge, lagGauge, partialGauge, warehouseGauge, quarantinedGauge, followUpsGauge, stuckGauge, requestsGauge, erasuresGauge, warningGauge,
+		failingGauge, deliveryGauge,
 	} {
 		out <- desc
 	}
@@ -101,5 +104,7 @@ func (s statusCollector) Collect(out chan<- prometheus.Metric) {
 		gauge(stuckGauge, float64(status.Queued.StuckFollowUps))
 		gauge(requestsGauge, float64(status.Queued.Requests))
 		gauge(erasuresGauge, float64(status.Queued.Erasures))
+		gauge(failingGauge, float64(status.Subscriptions.Failing))
+		gauge(deliveryGauge, status.Subscriptions.LagSeconds)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/access"
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 //go:embed components.json
@@ -54,49 +55,70 @@ var statusMeanings = map[int]string{
 	http.StatusNotModified: "The client's copy is current.",
 }
 
-var description = sync.OnceValues(func() ([]byte, error) {
-	paths := map[string]map[string]operation{}
-	add := func(path string, r route, op operation) {
-		if paths[path] == nil {
-			paths[path] = map[string]operation{}
-		}
-		paths[path][strings.ToLower(r.method)] = op
+// description is /openapi.json.
+type description struct {
+	OpenAPI    string                               `json:"openapi"`
+	Info       map[string]string                    `json:"info"`
+	Servers    jsontext.Value                       `json:"servers"`
+	Security   jsontext.Value                       `json:"security"`
+	Paths      map[string]map[string]operation      `json:"paths"`
+	Components map[string]map[string]jsontext.Value `json:"components"`
+}
+
+// Naming XML or events beside JSON would leave a generated client with no type for any reply.
+const about = "An append-only ledger. Keys may nest deeper than the paths shown, in the same way. Every body can also be XML, by Content-Type and Accept. " +
+	"With a schema, each kind has paths and types of its own, which a server with tokens shows only to a request that has one."
+
+// describe takes a nil schema for none.
+func describe(s *schema.Schema) ([]byte, error) {
+	d := &description{
+		OpenAPI: "3.1.0", Info: map[string]string{"title": "Daifuku", "version": "1", "description": about},
+		Servers: jsontext.Value(`[{"url":"/"}]`), Security: jsontext.Value(`[{"token":[]},{}]`), Paths: map[string]map[string]operation{},
 	}
+	err := json.Unmarshal(components, &d.Components)
 	for _, r := range routes {
-		if r.target == nothing {
-			add(r.path, r, r.describe("", nil))
-			continue
-		} else if r.target == aKind {
-			add(r.path+"{kind}", r, r.describe("", keySegments[:1]))
-			continue
-		} else if r.target == aGroup {
-			add(r.path+"{kind}/{id}", r, r.describe("", keySegments[:2]))
-			continue
-		}
+		d.addRoute(r)
+	}
+	if s != nil && err == nil {
+		err = d.addKinds(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(d, json.Deterministic(true), jsontext.WithIndent("  "))
+}
+
+func (d *description) add(r route, target string, op operation) {
+	path := r.path + target + r.verb
+	if d.Paths[path] == nil {
+		d.Paths[path] = map[string]operation{}
+	}
+	d.Paths[path][strings.ToLower(r.method)] = op
+}
+
+func (d *description) addRoute(r route) {
+	addAt := func(depthName string, segments ...string) {
+		d.add(r, "{"+strings.Join(segments, "}/{")+"}", r.describe(depthName, segments))
+	}
+	switch r.target {
+	case nothing:
+		d.add(r, "", r.describe("", nil))
+	case aName:
+		addAt("", "name")
+	case aKind:
+		addAt("", keySegments[:1]...)
+	case aGroup:
+		addAt("", keySegments[:2]...)
+	case aRecord:
 		for depth, name := range depthNames {
-			segments := keySegments[:2*depth+2]
-			if r.target == aCollection {
-				segments = segments[:len(segments)-1]
-			}
-			add(r.path+"{"+strings.Join(segments, "}/{")+"}", r, r.describe(name, segments))
+			addAt(name, keySegments[:2*depth+2]...)
+		}
+	case aCollection:
+		for depth, name := range depthNames {
+			addAt(name, keySegments[:2*depth+1]...)
 		}
 	}
-	return json.Marshal(struct {
-		OpenAPI    string                          `json:"openapi"`
-		Info       map[string]string               `json:"info"`
-		Servers    jsontext.Value                  `json:"servers"`
-		Security   jsontext.Value                  `json:"security"`
-		Paths      map[string]map[string]operation `json:"paths"`
-		Components jsontext.Value                  `json:"components"`
-	}{
-		"3.1.0",
-		map[string]string{
-			"title": "Daifuku", "version": "1",
-			"description": "An append-only ledger. Keys may nest deeper than the paths shown, in the same way.",
-		},
-		jsontext.Value(`[{"url":"/"}]`), jsontext.Value(`[{"token":[]},{}]`), paths, components,
-	}, json.Deterministic(true), jsontext.WithIndent("  "))
-})
+}
 
 func (r route) describe(depthName string, segments []string) operation {
 	op := operation{ID: r.id + depthName, Summary: r.summary, Responses: map[string]payload{
@@ -108,7 +130,7 @@ func (r route) describe(depthName string, segments []string) operation {
 		}
 	}
 	if r.body != "" {
-		op.RequestBody = &payload{Description: r.body, Required: r.body != "Undo", Content: contentOf("application/", r.body)}
+		op.RequestBody = &payload{Description: r.body, Required: r.body != "Undo" && r.body != "Skip", Content: contentOf("application/", r.body)}
 	}
 	for _, status := range r.statuses {
 		response := payload{Description: statusMeanings[status], Headers: headersOf(r.replyHeaders(status)...)}
@@ -116,9 +138,6 @@ func (r route) describe(depthName string, segments []string) operation {
 			response.Content = content{r.replyType: {reference{"#/components/schemas/" + r.reply}}}
 		} else if status != http.StatusNotModified {
 			response.Content = contentOf("application/", r.reply)
-		}
-		if r.streams {
-			response.Content[eventStream] = contentOf("application/", "Text")["application/json"]
 		}
 		op.Responses[strconv.Itoa(status)] = response
 	}
@@ -129,7 +148,7 @@ func (r route) describe(depthName string, segments []string) operation {
 }
 
 func (r route) replyHeaders(status int) (names []string) {
-	if r.reply == "Record" {
+	if strings.HasSuffix(r.reply, "Record") {
 		names = append(names, "ETag")
 	}
 	if status != http.StatusOK && slices.Contains(r.statuses, http.StatusCreated) {
@@ -150,14 +169,38 @@ func headersOf(names ...string) map[string]reference {
 }
 
 func contentOf(family, schema string) content {
-	return content{
-		family + "json": {reference{"#/components/schemas/" + schema}},
-		family + "xml":  {reference{"#/components/schemas/XML"}},
-	}
+	return content{family + "json": {reference{"#/components/schemas/" + schema}}}
 }
 
+// descriptions keeps the one without a schema, and the one of the latest.
+type descriptions struct {
+	mu     sync.Mutex
+	schema *schema.Schema
+	typed  []byte
+}
+
+var untyped = sync.OnceValues(func() ([]byte, error) { return describe(nil) })
+
+func (d *descriptions) of(s *schema.Schema) (_ []byte, err error) {
+	if s == nil {
+		return untyped()
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.schema != s || d.typed == nil {
+		d.schema = s
+		d.typed, err = describe(s)
+	}
+	return d.typed, err
+}
+
+// openAPI shows the schema only to those who may read it at /v1/schema.
 func (c *call) openAPI() error {
-	body, err := description()
+	var s *schema.Schema
+	if c.who, _ = c.gate.Bearer(c.r); c.who.Has(Read) {
+		s = c.front.Schema()
+	}
+	body, err := c.descriptions.of(s)
 	if err == nil {
 		c.write(http.StatusOK, encoded{"application/json", body})
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -31,6 +32,7 @@ func newSpec(t *testing.T, text string) *spec {
 	s := &spec{t: t, seen: map[string]bool{}}
 	testenv.Check(t, json.Unmarshal([]byte(text), s))
 	// Closed here, so that a field which is served but not described fails.
+	text = regexp.MustCompile(`,\s*"additionalProperties": false`).ReplaceAllString(text, "")
 	closed := strings.ReplaceAll(text, `"properties": {`, `"additionalProperties": false, "properties": {`)
 	s.conforms = testenv.JSONSchema(t, closed)
 	return s
@@ -39,7 +41,9 @@ func newSpec(t *testing.T, text string) *spec {
 var pathParameter = regexp.MustCompile(`\{\w+\}`)
 
 func (s *spec) find(request *http.Request) (operation, bool) {
-	for template, operations := range s.Paths {
+	// A kind's own path comes before the general one.
+	for _, template := range slices.Sorted(maps.Keys(s.Paths)) {
+		operations := s.Paths[template]
 		if regexp.MustCompile("^" + pathParameter.ReplaceAllString(template, "[^/]+") + "$").MatchString(request.URL.EscapedPath()) {
 			op, ok := operations[strings.ToLower(request.Method)]
 			return op, ok
@@ -72,7 +76,7 @@ func (s *spec) violation(request *http.Request, body string, r response) error {
 		}
 	}
 	for _, name := range names {
-		name, _, _ = strings.Cut(name, ".") // where.status
+		name, _, _ = strings.Cut(withDot(name), ".") // where.status
 		if !slices.Contains(op.Parameters, reference{"#/components/parameters/" + name}) {
 			return fmt.Errorf("no parameter %s", name)
 		}
@@ -99,7 +103,11 @@ func (s *spec) violation(request *http.Request, body string, r response) error {
 
 func (s *spec) validate(p payload, contentType, body string) error {
 	contentType, _, _ = strings.Cut(contentType, ";")
-	content, ok := p.Content[contentType]
+	// XML is described in words, as the same value.
+	content, ok := p.Content[strings.Replace(contentType, "xml", "json", 1)]
+	if contentType == eventStream {
+		return nil
+	}
 	if !ok {
 		return fmt.Errorf("no content of type %q", contentType)
 	} else if !strings.Contains(contentType, "json") {
@@ -135,6 +143,16 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 	whole.do("POST /v1/transactions?wait=warehouse", `{"ops":[{"op":"add","key":"T/1","doc":{}}],"then":[{"after":"1d","ops":[{"op":"check","key":"T/1"}]}]}`)
 	whole.do("GET /v1/timers?under=T/1", "").want(200, `"step":1`)
 	whole.do("DELETE /v1/timers/T/1?commit=1", "").want(200, `"state":"cancelled"`)
+	whole.do("PUT /v1/subscriptions/c", `{"consumer":true,"from":"start"}`)
+	turn := parse[ledger.DeliveryTurn](whole.do("POST /v1/subscriptions/c/report", `{}`))
+	whole.do("POST /v1/subscriptions/c/report", fmt.Sprintf(`{"lease":"%s","outcome":{"failed":%q,"error":"no"}}`, turn.Lease, turn.Commits[0].Cursor))
+	whole.do("GET /v1/status", "").want(200, `"failing":1`)
+	whole.do("GET /v1/subscriptions", "").want(200, `"error":"no"`)
+	for _, request := range []string{"GET /v1/subscriptions/c", "POST /v1/subscriptions/c/skip", "POST /v1/subscriptions/c/pause", "POST /v1/subscriptions/c/resume"} {
+		whole.do(request, "")
+	}
+	whole.do("POST /v1/subscriptions/c/replay", `{"from":"now"}`)
+	whole.do("DELETE /v1/subscriptions/c", "")
 	whole.do("POST /v1/backups", `{"at":"2020-01-02T00:00:00Z"}`)
 	whole.do("POST /v1/trim", `{"before":"2020-01-01T00:00:00Z","keep_keys":"30d"}`)
 	for _, wait := range []string{"", "?wait=warehouse"} {
@@ -185,5 +203,16 @@ func TestDescriptionCheckCanFail(t *testing.T) {
 		if s.spec.violation(request, "", response{status: 200, header: http.Header{"Content-Type": {"application/json"}}, body: body}) == nil {
 			t.Errorf("%s passed", body)
 		}
+	}
+}
+
+func TestOnlyABearerIsShownTheKinds(t *testing.T) {
+	t.Parallel()
+	tokens := Tokens{}
+	reader := grant(t, tokens, "reader", Read, "Payslip/1")
+	s := newSiteWith(t, t.TempDir(), front.Options{Schema: testenv.Schema(t, "Payslip\n  amount: int\n")}, Options{Tokens: tokens})
+	s.do("GET /openapi.json", "", reader).want(200, `"/v1/records/Payslip/{payslip_id}"`, `"PayslipDoc"`)
+	if body := s.do("GET /openapi.json", "").want(200).body; strings.Contains(body, "Payslip") {
+		t.Error("a stranger is shown the schema")
 	}
 }

@@ -35,7 +35,7 @@ func parseQuery(raw string, accepted []string) (q query, _ error) {
 		switch {
 		case len(values[name]) > 1:
 			return q, ledger.ErrInvalid.Errorf("the query parameter %.80s is given twice", name)
-		case slices.Contains(accepted, "where") && search.Set(&q.find, name, values.Get(name)):
+		case slices.Contains(accepted, "where") && search.Set(&q.find, withDot(name), values.Get(name)):
 			continue
 		case !slices.Contains(accepted, name) && len(accepted) == 0:
 			return q, ledger.ErrInvalid.Errorf("unknown query parameter %.40q; this request takes none", name)
@@ -47,6 +47,14 @@ func parseQuery(raw string, accepted []string) (q query, _ error) {
 		}
 	}
 	return q, nil
+}
+
+// withDot takes where[status], as generated clients spell it, for where.status.
+func withDot(name string) string {
+	if test, field, _ := strings.Cut(name, "["); strings.HasSuffix(field, "]") && !strings.Contains(test, ".") {
+		return test + "." + field[:len(field)-1]
+	}
+	return name
 }
 
 // set returns what was expected, if text is not that.

@@ -122,7 +122,7 @@ func init() {
 			id:         "find", summary: "Search a kind's live records by field, in order", reply: "Records", statuses: []int{200},
 		},
 		{
-			method: http.MethodGet, path: "/v1/feed", role: Read, handle: (*call).feed, parameters: []string{"after", "limit"},
+			method: http.MethodGet, path: "/v1/feed", role: Read, handle: (*call).feed, parameters: []string{"after", "limit", "under", "of_kind", accessToken},
 			id: "feed", summary: "Read every group's commits in the warehouse's order; with Accept: text/event-stream, an event a commit",
 			headers: []string{lastEventID}, reply: "Feed", streams: true, statuses: []int{200},
 		},
@@ -198,6 +198,7 @@ func init() {
 			id: "describe", summary: "This description", reply: "Doc", statuses: []int{200},
 		},
 	}
+	routes = append(routes, subscriptionRoutes()...)
 	for i, r := range routes {
 		routes[i].name = r.method + " " + r.path + [...]string{aRecord: "{key}", aGroup: "{group}", aName: "{name}", aCollection: "{collection}", aKind: "{kind}"}[r.target] + r.verb
 	}

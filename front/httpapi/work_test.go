@@ -1,15 +1,10 @@
 package httpapi
 
 import (
-	"bufio"
-	"encoding/json"
-	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -83,61 +78,6 @@ func TestErase(t *testing.T) {
 	w.db.Rows(`SELECT daifuku.request_patch('A/2', 0, '{"name": "private"}')`)
 	s.do("POST /v1/erase/A/2", "").want(200, `"keys":0`)
 	w.db.Want("A/2|", `SELECT key, doc FROM daifuku.change_requests`)
-}
-
-// events opens the feed as a stream, and returns a function that waits for the next event.
-func (s *site) events(header http.Header) func() (id string, commit ledger.FeedCommit) {
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.server.URL+"/v1/feed", nil)
-	testenv.Check(s.t, err)
-	request.Header = header
-	request.Header.Set("Accept", eventStream)
-	reply, err := s.server.Client().Do(request) //nolint:bodyclose // the test's context ends it
-	testenv.Check(s.t, err)
-	lines := bufio.NewScanner(reply.Body)
-	return func() (id string, commit ledger.FeedCommit) {
-		for lines.Scan() {
-			switch name, value, _ := strings.Cut(lines.Text(), ": "); name {
-			case "id":
-				id = value
-			case "data":
-				testenv.Check(s.t, json.Unmarshal([]byte(value), &commit))
-				return id, commit
-			}
-		}
-		s.t.Fatalf("the stream ended, after %s: %v", reply.Status, lines.Err())
-		return
-	}
-}
-
-func TestFeedStreamsAndResumes(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, t.TempDir(), Options{WaitTimeout: time.Minute, Warehouse: new(replicated)})
-	next := s.events(http.Header{})
-	const reason = "a\n\ndata: b"
-	s.do("PUT /v1/records/A/1", `{"n":9007199254740993}`, "Daifuku-Reason: "+url.PathEscape(reason)).want(201)
-	id, first := next()
-	if first.Reason != reason || string(first.Changes[0].Doc) != `{"n":9007199254740993}` {
-		t.Errorf("got %+v", first)
-	}
-	s.do("DELETE /v1/records/A/1", "", "If-Match: *").want(200)
-	for _, next := range []func() (string, ledger.FeedCommit){next, s.events(http.Header{"Last-Event-Id": {id}})} {
-		if _, got := next(); got.Commit != 2 || got.Changes[0].Op != ledger.Delete {
-			t.Errorf("got %+v", got)
-		}
-	}
-	s.do("GET /v1/feed?after=x", "").want(400)
-}
-
-func TestFeedKeepsToTheTokensPrefixes(t *testing.T) {
-	t.Parallel()
-	tokens := Tokens{}
-	writer, reader := grant(t, tokens, "writer", Write), grant(t, tokens, "reader", Read, "A/1/B")
-	s := newSite(t, t.TempDir(), Options{Tokens: tokens, WaitTimeout: time.Minute, Warehouse: new(replicated)})
-	s.do("PUT /v1/records/A/2?wait=warehouse", `{}`, writer).want(201)
-	s.do("POST /v1/transactions?wait=warehouse", `{"ops":[{"op":"add","key":"A/1","doc":{}},{"op":"add","key":"A/1/B/1","doc":{}}]}`, writer).want(200)
-	if got := parse[ledger.FeedPage](s.do("GET /v1/feed", "", reader)).Commits; len(got) != 1 || len(got[0].Changes) != 1 || got[0].Changes[0].Key != "A/1/B/1" {
-		t.Errorf("got %+v", got)
-	}
 }
 
 func TestTaskBelongsToItsActor(t *testing.T) {

@@ -80,3 +80,6 @@ type TypedPage struct {
 	// Backfilling means that nothing was compared, since the tables are still being filled.
 	Backfilling bool
 }
+
+// InMemory is the location of package ledgertest's store. Nothing there is durable, so it is spelled as no flag or variable can be.
+const InMemory = "\x00memory"

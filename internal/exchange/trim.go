@@ -74,12 +74,14 @@ func (f Floor) Past(mark Mark, c ledger.Head) Floor {
 // Cut counts what has been removed from a front, and lists the groups that were refused.
 type Cut struct {
 	Commits, Keys int64
-	Refused       []ledger.Key
+	// Bytes is about how large those commits were, before compression.
+	Bytes   int64
+	Refused []ledger.Key
 }
 
 // Add counts more.
 func (c *Cut) Add(more Cut) {
-	c.Commits, c.Keys, c.Refused = c.Commits+more.Commits, c.Keys+more.Keys, append(c.Refused, more.Refused...)
+	c.Commits, c.Keys, c.Bytes, c.Refused = c.Commits+more.Commits, c.Keys+more.Keys, c.Bytes+more.Bytes, append(c.Refused, more.Refused...)
 }
 
 // Floors has an entry for each group that has been trimmed.

@@ -58,6 +58,25 @@ func JSONSchema(s *schema.Schema, only *schema.Kind) ([]byte, error) {
 	return append(out, '\n'), err
 }
 
+// DocumentSchemas returns that of a kind's documents, and that of a merge patch to one.
+func DocumentSchemas(k *schema.Kind) (doc, patch []byte, err error) {
+	r := kindRule(k)
+	if doc, err = json.Marshal(r, json.Deterministic(true)); err != nil {
+		return nil, nil, err
+	}
+	r.requireNothing()
+	patch, err = json.Marshal(r, json.Deterministic(true))
+	return doc, patch, err
+}
+
+// requireNothing leaves lists as they are, since a patch replaces one whole.
+func (r *rule) requireNothing() {
+	r.Required = nil
+	for _, member := range r.Properties {
+		member.requireNothing()
+	}
+}
+
 func kindRule(k *schema.Kind) *rule {
 	r := objectRule(k.Fields)
 	r.Title, r.Description = k.Name, k.Comment

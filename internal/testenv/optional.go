@@ -23,8 +23,9 @@ var (
 	pgBouncer = Service{"the tests through a connection pooler", onPath("/usr/sbin/pgbouncer", "pgbouncer")}
 	Chromium  = Service{"the tests in a browser", onPath(os.Getenv("CHROMIUM"), "google-chrome", "chromium-browser", "chromium")}
 	Scripts   = Service{"the manual's examples", findInterpreters}
+	NPM       = Service{"the typed client in TypeScript", onPath("npm")}
 	Unshare   = Service{"the fault harness on the embedded store", findUnshare}
-	Optional  = []Service{emulator, memcached, pgBouncer, Chromium, Scripts, Unshare}
+	Optional  = []Service{emulator, memcached, pgBouncer, Chromium, Scripts, NPM, Unshare}
 )
 
 // Need returns the service's path. If it is missing it skips the test, or in CI fails it.

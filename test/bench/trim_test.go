@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cloud.google.com/go/datastore"
+	"cloud.google.com/go/datastore/apiv1/datastorepb"
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
@@ -67,14 +68,14 @@ func (s shape) size(b *testing.B, location string) float64 {
 	client, err := datastore.NewClient(b.Context(), strings.TrimPrefix(location, "datastore://"))
 	testenv.Check(b, err)
 	defer client.Close()
-	keys, err := client.GetAll(b.Context(), datastore.NewQuery("").KeysOnly(), nil)
+	counts, err := client.RunAggregationQuery(b.Context(), datastore.NewQuery("").NewAggregationQuery().WithCount("all"))
 	testenv.Check(b, err)
-	return float64(len(keys))
+	return float64(counts["all"].(*datastorepb.Value).GetIntegerValue())
 }
 
 // trimmedSizes compares a front that has had a long history, and a trim, with one that has only been given the same records, without keys.
 func trimmedSizes(b *testing.B) {
-	table := header(slices.Concat([]string{"Records", "Commits", "Fresh", "Before", "Trimmed", "Against fresh", "Trim takes", "Restore: recent", "whole"}, billHeader)...)
+	fmt.Print("\n", header(slices.Concat([]string{"Records", "Commits", "Fresh", "Before", "Trimmed", "Against fresh", "Trim takes", "Restore: recent", "whole"}, billHeader)...))
 	for _, s := range []shape{{"roots, embedded", 1, 1, false}, {"children, embedded", 100, 1, false}, {"roots, Datastore", 1, 25, true}, {"children, Datastore", 100, 1, true}} {
 		b.Run(s.name, func(b *testing.B) {
 			open := func() (*front.Front, string) {
@@ -87,7 +88,8 @@ func trimmedSizes(b *testing.B) {
 			fresh, freshAt := open()
 			s.write(b, fresh, 1)
 			r, _ := join(b, fresh, "")
-			testenv.Check(b, errors.Join(r.Drain(b.Context()), fresh.Port().Shrink(b.Context(), exchange.Cut{Commits: 1 << 40}))) // its files at their smallest
+			testenv.Check(b, errors.Join(r.Drain(b.Context()), fresh.Port().Shrink(b.Context(), exchange.Cut{Bytes: 1 << 40}))) // its files at their smallest
+			least := s.size(b, freshAt)
 
 			f, location := open()
 			s.write(b, f, revisionsEach)
@@ -107,11 +109,10 @@ func trimmedSizes(b *testing.B) {
 			if v, err := r.Verify(b.Context(), ledger.VerifyOptions{}); err != nil || !v.Sound() {
 				b.Fatalf("got %+v, %v", v, err)
 			}
-			table += row(cost.cells(s.name, figure(float64(commits)), figure(s.size(b, freshAt)), figure(before), figure(after), fmt.Sprintf("%.2f×", after/s.size(b, freshAt)),
-				duration(trim.elapsed), restoreTime(b, db, time.Nanosecond), restoreTime(b, db, 0))...)
+			fmt.Print(row(cost.cells(s.name, figure(float64(commits)), figure(least), figure(before), figure(after), fmt.Sprintf("%.2f×", after/least),
+				duration(trim.elapsed), restoreTime(b, db, time.Nanosecond), restoreTime(b, db, 0))...))
 		})
 	}
-	fmt.Print("\n", table)
 }
 
 // restoreTime is that of a restore into a directory.

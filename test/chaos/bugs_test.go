@@ -98,10 +98,19 @@ var bugs = []bug{
 	}, (*round).play, plan{onDisk, 5000, 2, []fault{warehouseRolledBack}}, lost},
 
 	{"give each attempt at a follow-up its own idempotency key", []edit{
-		{"front/internal/write/commit.go", "plan, err := rules.PrepareWork(work)", `work.Extra["move"], work.IdempotencyKey = work.IdempotencyKey, ledger.NewID().String()
+		{"front/internal/write/work.go", "plan, err := rules.PrepareWork(work)", `work.Extra["move"], work.IdempotencyKey = work.IdempotencyKey, ledger.NewID().String()
 		plan, err := rules.PrepareWork(work)`},
 		{"warehouse/internal/queue/followups.go", "outcomes[c.IdempotencyKey()] = c", `outcomes[c.Extra["move"]] = c`},
 	}, (*round).playTransfers, plan{onEmulator, 300, 2, []fault{leasesEnded}}, duplicated},
+
+	{"take the end of a lease for a timer's due time", []edit{
+		{"warehouse/internal/queue/queue.go", "`greatest(run_at, due_at)`", "`run_at`"},
+		{"front/internal/write/work.go", "if due.IsZero() {", "if due.Year() > 0 {"},
+	}, (*round).playHolds, plan{onDisk, 500, 1, []fault{frozen("server", servers)}}, early},
+
+	{"go on with a group after its webhook has refused a commit", []edit{
+		{"internal/deliver/deliver.go", "if !r.note(ctx, i, r.handle(ctx, c)) {", "if !r.note(ctx, i, r.handle(ctx, c)) && i < 0 {"},
+	}, (*round).playHolds, plan{onDisk, 2000, 1, []fault{frozen("server", servers)}}, outOfOrder},
 
 	{"apply a SQL change to whichever revision is live", []edit{
 		{"warehouse/internal/queue/jobs.go", "op.Rev = ledger.Rev(*rev)", "op.Rev = ledger.AnyLive()"},

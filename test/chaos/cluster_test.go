@@ -116,7 +116,7 @@ func (c *cluster) newNode(l layout, name, listenFlag string, args ...string) *no
 		n.links[store] = testenv.NewProxy(c.tb, "http://"+os.Getenv(emulator))
 		env = append(env, emulator+"="+n.links[store].Address)
 	}
-	args = slices.Concat(args, []string{listenFlag, address, "--store", c.store, "--warehouse", n.links[warehouse].URL})
+	args = slices.Concat(args, []string{listenFlag, address, "--store", c.store, "--warehouse", n.links[warehouse].URL, "--allow-webhook-host", "127.0.0.1"})
 	n.command = func() *exec.Cmd {
 		cmd := testenv.Command(c.program, args...)
 		cmd.Env = append(cmd.Env, env...)

@@ -17,6 +17,8 @@ const (
 	lost            finding = "lost"
 	duplicated      finding = "duplicated"
 	torn            finding = "torn"
+	early           finding = "early"
+	outOfOrder      finding = "out of order"
 	phantom         finding = "phantom"
 	notLinearizable finding = "not linearizable"
 	timeBackwards   finding = "time went backwards"

@@ -26,6 +26,9 @@ Wallet
 Product
   price: decimal!
   sold: int!
+Show
+  Hold
+    paid: bool!
 `
 
 // workRound is a round whose load goes through the warehouse's queue.
@@ -41,7 +44,7 @@ var leasesEnded = fault{"leases ended", func(ctx context.Context, c *cluster, rn
 	for until := time.Now().Add(time.Second + spell(rng)); time.Now().Before(until) && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
 		var ended int
 		_ = c.db.QueryRowContext(ctx, `WITH ended AS (UPDATE daifuku.queue SET run_at = now(), attempts = 0 WHERE ctid = ANY (ARRAY(
-			SELECT ctid FROM daifuku.queue WHERE kind IN ('followup', 'request') AND run_at > now() FOR UPDATE SKIP LOCKED)) RETURNING 1)
+			SELECT ctid FROM daifuku.queue WHERE kind IN ('followup', 'timer', 'request') AND run_at > now() FOR UPDATE SKIP LOCKED)) RETURNING 1)
 			SELECT count(*) FROM ended`).Scan(&ended) // PostgreSQL may be down
 		if ended > 0 {
 			missed = nil
@@ -57,13 +60,16 @@ var (
 	shortWork = []workRound{
 		{"transfers", (*round).playTransfers, plan{onEmulator, 150, 8, shortDeck}},
 		{"price change", (*round).playPriceChange, plan{onDisk, 5000, 4, shortDeck}},
+		{"holds", (*round).playHolds, plan{onEmulator, 150, 5, append(shortDeck, warehouseRolledBack)}},
 	}
 	longWork = slices.Concat(
 		[]workRound{
 			{"transfers", (*round).playTransfers, plan{onSmallDisk, 10_000, 56, fullDeck(onSmallDisk)}},
 			{"price change", (*round).playPriceChange, plan{onDisk, 100_000, 24, fullDeck(onDisk)}},
 		},
-		slices.Repeat([]workRound{{"transfers", (*round).playTransfers, plan{onEmulator, 1000, 19, fullDeck(onEmulator)}}}, 10))
+		slices.Repeat([]workRound{{"transfers", (*round).playTransfers, plan{onEmulator, 1000, 19, fullDeck(onEmulator)}}}, 10),
+		[]workRound{{"holds", (*round).playHolds, plan{onSmallDisk, 10_000, 56, fullDeck(onSmallDisk)}}},
+		slices.Repeat([]workRound{{"holds", (*round).playHolds, plan{onEmulator, 1000, 28, fullDeck(onEmulator)}}}, 3))
 )
 
 func TestQueuedWorkAppliesOnce(t *testing.T) {
@@ -167,6 +173,7 @@ func (r *round) settle(ctx context.Context) {
 	r.awaitShipped(ctx)
 	r.awaitQueue(ctx, 0)
 	r.awaitShipped(ctx)
+	r.awaitDelivered(ctx)
 	r.stopNodes()
 	r.db.Rows(`ANALYZE`)
 }

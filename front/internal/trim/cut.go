@@ -146,6 +146,7 @@ func (c *cutting) take(ctx context.Context, run []*ledger.Commit, s standing) er
 	}
 	for _, commit := range run {
 		c.remove(goesWith(commit)...)
+		c.pending.Bytes += int64(commit.DocBytes() + (1+len(commit.Changes))*bytesBesideDocs)
 	}
 	c.mutations, c.pending.Commits = append(c.mutations, raised...), c.pending.Commits+int64(len(run))
 	return err
@@ -184,11 +185,13 @@ func (c *cutting) expire(ctx context.Context, run []*ledger.Commit, floor, next 
 	return err
 }
 
+// bytesBesideDocs is about what a commit, each of its changes, or an idempotency key takes.
+const bytesBesideDocs = 100
+
 // Shrink ends a trim. A store in files keeps what was deleted until it rewrites them.
 func (t *Trimmer) Shrink(ctx context.Context, done exchange.Cut) error {
-	const leastEntityBytes = 100
 	if t.Files == nil {
 		return nil
 	}
-	return t.Files.Shrink(ctx, (done.Commits+done.Keys)*leastEntityBytes)
+	return t.Files.Shrink(ctx, done.Bytes+done.Keys*bytesBesideDocs)
 }

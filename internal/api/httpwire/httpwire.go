@@ -95,6 +95,11 @@ type Tasks struct {
 	Tasks []ledger.TaskStatus `json:"tasks"`
 }
 
+// Subscriptions is the reply from GET /v1/subscriptions.
+type Subscriptions struct {
+	Subscriptions []ledger.Subscription `json:"subscriptions"`
+}
+
 // StatusOf has the HTTP status of each code.
 var StatusOf = map[ledger.Code]int{
 	ledger.ErrInvalid: 400, ledger.ErrCrossGroup: 400,

@@ -47,6 +47,9 @@ type view struct {
 // Open opens or creates the store in dir.
 func Open(dir string) (*Store, error) { return open(dir, vfs.Default) }
 
+// InMemory creates one that ends with the process.
+func InMemory() (*Store, error) { return open("ledger", vfs.NewMem()) }
+
 // Exists reports whether dir holds a store.
 func Exists(dir string) bool {
 	found, err := pebble.Peek(dir, vfs.Default)
