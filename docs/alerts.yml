@@ -72,3 +72,9 @@ groups:
         for: 1h
         labels: {severity: ticket}
         annotations: {summary: "An erasure has not finished"}
+
+      - alert: DaifukuSubscriptionFailing
+        expr: max(daifuku_warning{kind="subscription"}) == 1
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: "A webhook or a consumer fails, or is far behind; daifuku subscriptions says which"}

@@ -79,8 +79,8 @@ func idOf(token *httpapi.Token) string { return fmt.Sprintf("%x", token.SHA256[:
 
 func (c *tokenList) Run(parent *tokenCommand) error {
 	type listed struct {
-		ID    string         `json:"id"`
-		State string         `json:"state"`
+		ID    string `json:"id"`
+		State string `json:"state"`
 		*httpapi.Token
 	}
 	content, err := os.ReadFile(parent.Tokens)

@@ -35,11 +35,12 @@ func (c *call) feed() error {
 	}
 	feeder, able := c.options.Warehouse.(Feeder)
 	reader := &feedReader{feeder, options, exchange.FilterOf(options, c.who.Within())}
-	if options.Under != "" && len(reader.filter.Within) == 0 {
+	switch {
+	case options.Under != "" && len(reader.filter.Within) == 0:
 		return c.who.Refusal(options.Under, false)
-	} else if !able {
+	case !able:
 		return errNoWarehouse("the feed")
-	} else if c.streaming {
+	case c.streaming:
 		return c.stream(reader)
 	}
 	return budgetedRead(c, c.searches, "feed", reader.read)

@@ -147,11 +147,12 @@ func (s *stream) follow(ctx context.Context, follower *tail.Follower, own exchan
 }
 
 func (s *stream) send(events []byte) error {
-	if !s.who.Stands() {
+	switch {
+	case !s.who.Stands():
 		return errTokenEnded
-	} else if len(events) == 0 {
+	case len(events) == 0:
 		return nil
-	} else if s.sentAt.IsZero() {
+	case s.sentAt.IsZero():
 		s.w.Header().Set("Content-Type", eventStream)
 		s.w.Header().Set(gzhttp.HeaderNoCompression, "true") // a compressor would take more memory than all else
 	}

@@ -17,7 +17,10 @@ import (
 )
 
 // The names by which an Issuer knows the API and the console.
-const Audience, ClientID = "ledger", "console"
+const (
+	Audience = "ledger"
+	ClientID = "console"
+)
 
 // Issuer is an OpenID Connect provider on loopback. It signs any visitor in as Visitor, with no form.
 type Issuer struct {

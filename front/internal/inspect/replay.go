@@ -120,7 +120,7 @@ func (in *inspection) replayStored(ctx context.Context, e *store.Entity) error {
 		refusal, err := in.replay(stored, true)
 		if refusal != nil {
 			in.breaks(group, next, "%s", refusal.Detail)
-			return nil
+			return nil //nolint:nilerr // it is a fault, and no failure of the check
 		}
 		for i := 0; i < len(stored.Replaced) && err == nil; i++ {
 			if stored.Replaced[i].Value != nil {

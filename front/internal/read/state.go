@@ -96,7 +96,8 @@ func (rd *Reader) headAt(ctx context.Context, group ledger.Key, at time.Time) (l
 		c, err := rd.StoredCommit(ctx, group, found.No+(later-found.No)/2)
 		if err != nil {
 			return found, err
-		} else if c.Time.After(at) {
+		}
+		if c.Time.After(at) {
 			later = c.No
 		} else {
 			found = c.Head()

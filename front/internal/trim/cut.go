@@ -156,7 +156,7 @@ func (c *cutting) take(ctx context.Context, run []*ledger.Commit, s standing) er
 func (c *cutting) proves(ctx context.Context, run []*ledger.Commit, reached ledger.Head, last *store.Entity) (bool, error) {
 	for _, commit := range run {
 		if commit.Prev != reached.Hash || commit.Verify(c.Meta.Last().LedgerID) != nil {
-			return false, nil
+			return false, nil //nolint:nilerr // that is the answer
 		}
 		reached = commit.Head()
 	}

@@ -66,7 +66,7 @@ func (w *Writer) recall(ctx context.Context, plan *rules.Plan, lacked rules.Revi
 	for _, ref := range refs {
 		latest, err := w.Current(ctx, ref.Key)
 		if err == nil && into[ref] == nil && latest != nil && 0 <= ref.Rev && ref.Rev < latest.Record.Rev {
-			into[ref], err = w.Reader.Past(ctx, latest, ref.Rev)
+			into[ref], err = w.Past(ctx, latest, ref.Rev)
 		}
 		if err != nil {
 			return err

@@ -81,11 +81,11 @@ func (w *Writer) cancelTimer(ctx context.Context, began exchange.CommitRef, by l
 
 // cancelledBy is a reason, since the commit must bear the chain's actor.
 func cancelledBy(by ledger.Origin) string {
-	reason := "the timer was cancelled"
-	for _, part := range [][2]string{{" by ", by.Actor}, {" for ", by.OnBehalfOf}, {": ", by.Reason}} {
-		if part[1] != "" {
-			reason += part[0] + part[1]
+	after := func(words, text string) string {
+		if text == "" {
+			return ""
 		}
+		return words + text
 	}
-	return reason
+	return "the timer was cancelled" + after(" by ", by.Actor) + after(" for ", by.OnBehalfOf) + after(": ", by.Reason)
 }

@@ -125,7 +125,7 @@ func (x *restoration) wipeUnsound(ctx context.Context, s compare.Section) (wiped
 		return nil, err
 	}
 	for _, fault := range faults {
-		if fault.Kind == ledger.FaultLost && !(x.AcceptLoss && slices.Contains(wiped, fault.Group)) {
+		if fault.Kind == ledger.FaultLost && (!x.AcceptLoss || !slices.Contains(wiped, fault.Group)) {
 			return nil, errLost(fault)
 		}
 	}

@@ -89,7 +89,8 @@ func (w Reader) Base(ctx context.Context, floors exchange.Floors) iter.Seq2[[]ex
 			}
 			if !yield(page, err) || err != nil {
 				return
-			} else if len(rows) < limit {
+			}
+			if len(rows) < limit {
 				groups, after = groups[len(asked):], ""
 			} else {
 				after = rows[len(rows)-1].key

@@ -112,12 +112,13 @@ func (f *Follower) Next(ctx context.Context) (*Page, error) {
 		f.tail.mu.Lock()
 		pages, behind, grown, err := f.pages, f.next-f.at, f.grown, f.err
 		f.tail.mu.Unlock()
-		if behind > len(pages) {
+		switch {
+		case behind > len(pages):
 			return nil, nil
-		} else if behind > 0 {
+		case behind > 0:
 			f.at++
 			return pages[len(pages)-behind], nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		select {
