@@ -106,7 +106,7 @@ func manyStreams(b *testing.B) {
 				request, err := http.NewRequestWithContext(ctx, http.MethodGet, server.url+"/v1/feed?after=now", nil)
 				testenv.Check(b, err)
 				request.Header.Set("Accept", "text/event-stream")
-				reply, err := http.DefaultClient.Do(request) //nolint:bodyclose // its reader does
+				reply, err := http.DefaultClient.Do(request)
 				testenv.Check(b, err)
 				readers.Go(func() { readEvents(reply.Body, &delays) })
 			}
