@@ -210,7 +210,7 @@ func (c *Client) Find(ctx context.Context, kind string, options ledger.FindOptio
 func (c *Client) Feed(ctx context.Context, options ledger.FeedOptions) (ledger.FeedPage, error) {
 	query := pageQuery(options.Limit, options.After)
 	setNonZero(query, "under", options.Under)
-	setNonZero(query, "of_kind", strings.Join(options.Kinds, ","))
+	setNonZero(query, "of_kind", options.Kind)
 	return get[ledger.FeedPage](ctx, c, options.Validate(), "/v1/feed", "", query)
 }
 

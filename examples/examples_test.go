@@ -38,7 +38,7 @@ func serve(t *testing.T, location string, s *schema.Schema) string {
 	testenv.Check(t, err)
 	w, err := warehouse.Open(testenv.Postgres(t).URL)
 	testenv.Check(t, err)
-	r := replicator.New(f, w, replicator.Options{Logger: slog.New(slog.DiscardHandler), WebhookHosts: []string{"127.0.0.1"}})
+	r := replicator.New(f, w, replicator.Options{Logger: slog.New(slog.DiscardHandler), WebhookHosts: "127.0.0.1"})
 	var running sync.WaitGroup
 	running.Go(func() { r.Run(t.Context()) })
 	server := httptest.NewServer(httpapi.New(f, httpapi.Options{Warehouse: r, WaitTimeout: time.Minute}))

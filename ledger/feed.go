@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -11,9 +12,18 @@ type FeedOptions struct {
 	After Cursor
 	// Limit defaults to [DefaultPageSize].
 	Limit int
-	// Under and Kinds, if set, keep to the changes at and beneath a key or a collection, and to those of these kinds.
+	// Under, if set, keeps to the changes at and beneath a key or a collection.
 	Under Key
-	Kinds []string
+	// Kind, if set, keeps to those of a kind, or of several with commas between them.
+	Kind string
+}
+
+// Kinds returns each that Kind names.
+func (o FeedOptions) Kinds() []string {
+	if o.Kind == "" {
+		return nil
+	}
+	return strings.Split(o.Kind, ",")
 }
 
 // Now is the present end of the feed.
@@ -23,16 +33,18 @@ const Now Cursor = "now"
 const maxFeedKinds = 100
 
 // Validate returns [ErrInvalid] for a filter that is misspelled.
-func (o FeedOptions) Validate() error {
-	if len(o.Kinds) > maxFeedKinds {
+func (o FeedOptions) Validate() error { return validateFilter(o.Under, o.Kinds()) }
+
+func validateFilter(under Key, kinds []string) error {
+	if len(kinds) > maxFeedKinds {
 		return ErrTooLarge.Errorf("there are more than the limit of %d kinds", maxFeedKinds)
 	}
-	for _, kind := range o.Kinds {
+	for _, kind := range kinds {
 		if !isKind(kind) {
 			return ErrInvalid.Errorf("the kind %.80q must be a letter, then letters, digits or _", kind)
 		}
 	}
-	return validateUnder(o.Under)
+	return validateUnder(under)
 }
 
 // FeedPage is part of the feed. The feed has no end, so Next is never empty. A page may be short, or empty.

@@ -23,11 +23,19 @@ type SubscriptionSpec struct {
 	// URL makes it a webhook. Consumer is set instead if a program takes the commits.
 	URL      string `json:"url,omitzero"`
 	Consumer bool   `json:"consumer,omitzero"`
-	// Under and Kinds are as in [FeedOptions].
+	// Under and Kinds, if set, keep to some changes, as in [FeedOptions].
 	Under Key      `json:"under,omitzero"`
 	Kinds []string `json:"kinds,omitempty"`
 	// From is where a new subscription starts: [Now], which is the default, [Start], or a cursor or a position of the feed.
 	From Cursor `json:"from,omitzero"`
+}
+
+// Validate returns [ErrInvalid] for a spec that is misspelled. It leaves the URL and From to the replicator.
+func (s SubscriptionSpec) Validate() error {
+	if s.Consumer == (s.URL != "") {
+		return ErrInvalid.Errorf(`a subscription needs either "url", or "consumer": true`)
+	}
+	return validateFilter(s.Under, s.Kinds)
 }
 
 // Start is the beginning of the feed.

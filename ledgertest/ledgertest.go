@@ -89,7 +89,7 @@ func New(tb testing.TB, options Options) *Ledger {
 // Now reads the ledger's clock. Each commit is still dated a microsecond after its group's last.
 func (l *Ledger) Now() time.Time { return time.UnixMicro(l.now.Load()).UTC() }
 
-// Advance moves the clock on. It stops at each timer on the way, and runs it.
+// Advance moves the clock on. It stops at each timer on the way, or up to 10 ms beyond, and runs it.
 func (l *Ledger) Advance(by time.Duration) {
 	l.tb.Helper()
 	if by < 0 {

@@ -80,6 +80,7 @@ func TestCostOnDatastore(t *testing.T) {
 			_, err := f.Snapshot(t.Context(), []ledger.Key{g, g + "cold"})
 			testenv.Check(t, err)
 		}},
+		{"status", cost{5, 0, 0}, func(ledger.Key) { status(t, r) }},
 		{"get", cost{1, 0, 0}, func(g ledger.Key) {
 			_, err := f.Get(t.Context(), g, ledger.GetOptions{})
 			testenv.Check(t, err)

@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,8 +50,8 @@ type Options struct {
 	KeepHistory time.Duration
 	// KeepKeys, if set, has idempotency keys expire once they are older.
 	KeepKeys time.Duration
-	// WebhookHosts are the only ones that webhooks may be sent to. Each is a name or an address, for any port, or one with its port.
-	WebhookHosts []string
+	// WebhookHosts are the only ones that webhooks may be sent to, with commas between them. Each is a name or an address, for any port, or one with its port.
+	WebhookHosts string
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -94,7 +95,7 @@ func New(f *front.Front, w *warehouse.Warehouse, options Options) *Replicator {
 	workers := work.New(shipper, store, sql, cmp.Or(options.Schema, store.OwnSchema))
 	r := &Replicator{
 		link: l, shipper: shipper, workers: workers, front: store, questions: sql, health: sql, board: sql, schema: options.Schema,
-		webhooks: webhook.New(l, sql, options.WebhookHosts),
+		webhooks: webhook.New(l, sql, strings.Fields(strings.ReplaceAll(options.WebhookHosts, ",", " "))),
 		verifier: &verify.Verifier{Link: l, Front: store, Warehouse: sql, Tables: sql, Comparer: comparer, Shipper: shipper, Workers: workers},
 		restorer: &restore.Side{Link: l, Front: store, Contents: store, Warehouse: sql, Comparer: comparer, Shipper: shipper},
 		trimmer:  &trim.Trimmer{Link: l, Front: store, Warehouse: sql, Comparer: comparer, KeepHistory: options.KeepHistory, KeepKeys: options.KeepKeys},

@@ -23,11 +23,9 @@ type board interface {
 // Subscribe makes a subscription, and returns it with a webhook's secret. The URL's host must be among [Options.WebhookHosts].
 // One that exists gets the spec's URL and filter, and keeps its place in the feed and its secret. The actor is noted in daifuku.subscriptions.
 func (r *Replicator) Subscribe(ctx context.Context, name string, spec ledger.SubscriptionSpec, actor string) (ledger.Subscription, error) {
-	err := cmp.Or(ledger.FeedOptions{Under: spec.Under, Kinds: spec.Kinds}.Validate(), ledger.Origin{Actor: actor}.ValidateOrigin())
-	if spec.Consumer == (spec.URL != "") {
-		err = ledger.ErrInvalid.Errorf(`a subscription needs either "url", or "consumer": true`)
-	} else if !spec.Consumer {
-		err = cmp.Or(err, r.webhooks.Hosts.Check(spec.URL))
+	err := cmp.Or(spec.Validate(), ledger.Origin{Actor: actor}.ValidateOrigin())
+	if err == nil && !spec.Consumer {
+		err = r.webhooks.Hosts.Check(spec.URL)
 	}
 	if err != nil {
 		return ledger.Subscription{}, err

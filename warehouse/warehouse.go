@@ -59,7 +59,7 @@ func Open(dsn string) (*Warehouse, error) {
 	keeper, reader := &tables.Keeper{DB: db}, history.Reader{DB: db}
 	asker := query.Asker{DB: db, Tables: keeper, Commits: reader}
 	return &Warehouse{db, port{
-		db, keeper, cursor.Table{DB: db}, load.Loader{DB: db}, queue.Queue{DB: db}, reader, asker, health.Monitor{DB: db}, subscribe.Board{DB: db, ReadFeed: asker.Feed},
+		db, keeper, cursor.Table{DB: db}, load.Loader{DB: db}, queue.Queue{DB: db}, reader, asker, health.Monitor{DB: db}, subscribe.Board{DB: db, Feeder: asker},
 	}}, nil
 }
 

@@ -31,7 +31,7 @@ func (f replicatorFlags) options(s *schema.Schema, noMigrate bool) (replicator.O
 		}
 	}
 	return replicator.Options{
-		Schema: s, NoMigrate: noMigrate, KeepHistory: time.Duration(f.KeepHistory), KeepKeys: time.Duration(f.KeepKeys), WebhookHosts: f.AllowWebhookHost,
+		Schema: s, NoMigrate: noMigrate, KeepHistory: time.Duration(f.KeepHistory), KeepKeys: time.Duration(f.KeepKeys), WebhookHosts: strings.Join(f.AllowWebhookHost, ","),
 	}, nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/daifuku-ledger/daifuku/client"
-	"github.com/daifuku-ledger/daifuku/internal/text/terminal"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -55,7 +54,7 @@ func (c *subscriptionsList) Run(ctx context.Context, g *globals) error {
 			to = u.Host
 		}
 		if f := s.Failure; f != nil {
-			failure = fmt.Sprintf("%s, commit %d, attempt %d: %s", f.Group, f.Commit, f.Attempts, terminal.Clip(f.Error))
+			failure = fmt.Sprintf("%s, commit %d, attempt %d: %s", f.Group, f.Commit, f.Attempts, f.Error)
 		}
 		return []string{s.Name, to, string(s.State), fmt.Sprintf("%.1f s", s.LagSeconds), failure}
 	}))

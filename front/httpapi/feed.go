@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"strings"
 
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -26,10 +25,7 @@ type feedReader struct {
 }
 
 func (c *call) feed() error {
-	options := ledger.FeedOptions{After: c.query.list.After, Limit: c.query.list.Limit, Under: c.query.under}
-	if c.query.kind != "" {
-		options.Kinds = strings.Split(c.query.kind, ",")
-	}
+	options := ledger.FeedOptions{After: c.query.list.After, Limit: c.query.list.Limit, Under: c.query.under, Kind: c.query.kind}
 	if err := options.Validate(); err != nil {
 		return err
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -59,7 +61,7 @@ func (c *call) observe(began time.Time, span trace.Span) {
 	c.latency.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
 	if span.IsRecording() {
 		span.SetName(route)
-		span.SetAttributes(attribute.String("http.route", route), attribute.Int("http.response.status_code", status), attribute.String("daifuku.key", string(c.key)))
+		span.SetAttributes(attribute.String("http.route", route), attribute.Int("http.response.status_code", status), attribute.String("daifuku.key", c.shownKey()))
 		if status >= http.StatusInternalServerError {
 			span.SetStatus(codes.Error, string(c.code))
 		}
@@ -81,7 +83,7 @@ func (c *call) observe(began time.Time, span trace.Span) {
 			line = append(line, slog.String(name, value))
 		}
 	}
-	note("key", string(c.key))
+	note("key", c.shownKey())
 	note("actor", c.who.Actor())
 	if note("code", string(c.code)); c.turnedAway != nil {
 		note("why", c.turnedAway.Detail) // which the gate words, and never the caller
@@ -90,6 +92,11 @@ func (c *call) observe(began time.Time, span trace.Span) {
 		note("trace_id", id.String())
 	}
 	c.options.Logger.LogAttrs(context.WithoutCancel(c.r.Context()), level, message, line...)
+}
+
+// shownKey may be anything that a stranger has sent. One invalid byte would cost a collector its whole batch of spans.
+func (c *call) shownKey() string {
+	return fmt.Sprintf("%.300s", strings.ToValidUTF8(string(c.key), "?"))
 }
 
 // noteRefusal remembers why the gate turned a token away.

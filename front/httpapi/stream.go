@@ -46,6 +46,8 @@ type stream struct {
 	sentAt time.Time
 	// unsent means that events wait to be flushed.
 	unsent bool
+	// needsPlace means that the id of its last event is not enough to resume from: it may have none, or one from long ago.
+	needsPlace bool
 }
 
 // stream ends at any error after the first page. The client then connects again with its last id, and is told.
@@ -60,7 +62,7 @@ func (c *call) stream(reader *feedReader) error {
 	reader.asked.After = cmp.Or(ledger.Cursor(c.r.Header.Get(lastEventID)), reader.asked.After, "0")
 	follower := c.tail.Join(reader.feeder.Feed)
 	defer follower.Leave()
-	s := &stream{call: c, feedReader: reader}
+	s := &stream{call: c, feedReader: reader, needsPlace: c.query.list.After == ledger.Now || c.query.under != "" || c.query.kind != ""}
 	var err error
 	for err == nil {
 		err = s.catchUp(follower)
@@ -166,7 +168,7 @@ func (s *stream) flush() error {
 	var filler []byte
 	if time.Since(s.sentAt) > keepAlive {
 		filler = []byte(":\n\n")
-		if at, err := exchange.ParseFeedMark(s.asked.After); err == nil && at.EndsBatch() {
+		if at, err := exchange.ParseFeedMark(s.asked.After); err == nil && at.EndsBatch() && s.needsPlace {
 			filler = fmt.Appendf(nil, "id: %s\n\n", at.Cursor())
 		}
 	}

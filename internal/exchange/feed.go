@@ -68,7 +68,7 @@ type FeedFilter struct {
 
 // FilterOf keeps to what options ask for, of the keys and collections in within unless that is nil.
 func FilterOf(options ledger.FeedOptions, within []string) FeedFilter {
-	f := FeedFilter{within, options.Kinds}
+	f := FeedFilter{within, options.Kinds()}
 	if options.Under == "" {
 		return f
 	} else if f.reaches(options.Under) {

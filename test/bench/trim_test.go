@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"cloud.google.com/go/datastore"
-	"cloud.google.com/go/datastore/apiv1/datastorepb"
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
@@ -39,8 +38,14 @@ func (s shape) key(group, n int) ledger.Key {
 
 // write gives every record its revisions, each transaction under an idempotency key.
 func (s shape) write(b *testing.B, f *front.Front, revisions int) {
+	writers := make(chan struct{}, busyClients)
+	if s.onDatastore {
+		writers = make(chan struct{}, 4) // more would time out on the emulator
+	}
 	for first := 0; first < revisions; first += s.atOnce {
 		each(b, trimmedRecords/s.perGroup, func(group int) error {
+			writers <- struct{}{}
+			defer func() { <-writers }()
 			tx := ledger.Transaction{}
 			if revisions > 1 {
 				tx.IdempotencyKey = fmt.Sprint(first)
@@ -68,9 +73,15 @@ func (s shape) size(b *testing.B, location string) float64 {
 	client, err := datastore.NewClient(b.Context(), strings.TrimPrefix(location, "datastore://"))
 	testenv.Check(b, err)
 	defer client.Close()
-	counts, err := client.RunAggregationQuery(b.Context(), datastore.NewQuery("").NewAggregationQuery().WithCount("all"))
+	kinds, err := client.GetAll(b.Context(), datastore.NewQuery("__kind__").KeysOnly(), nil)
 	testenv.Check(b, err)
-	return float64(counts["all"].(*datastorepb.Value).GetIntegerValue())
+	entities := 0
+	for _, kind := range kinds { // one by one, since the emulator reads all that a query covers for each page of it
+		keys, err := client.GetAll(b.Context(), datastore.NewQuery(kind.Name).KeysOnly(), nil)
+		testenv.Check(b, err)
+		entities += len(keys)
+	}
+	return float64(entities)
 }
 
 // trimmedSizes compares a front that has had a long history, and a trim, with one that has only been given the same records, without keys.

@@ -35,16 +35,25 @@ func TestAnEventSourceOutlastsAnOutageOfTheWarehouse(t *testing.T) {
 		testenv.Check(t, errors.Join(err, near.Drain(t.Context())))
 	}
 	testenv.Check(t, near.Prepare(t.Context()))
-	server := httptest.NewServer(httpapi.New(f, httpapi.Options{Logger: quiet, Warehouse: replicatorTo(link.URL)}))
+	token, secret, err := httpapi.NewToken("page", httpapi.Read, "A")
+	testenv.Check(t, err)
+	ship("A/0")
+	server := httptest.NewServer(httpapi.New(f, httpapi.Options{Logger: quiet, Tokens: httpapi.Tokens{token.SHA256: token}, Warehouse: replicatorTo(link.URL)}))
 	defer server.Close()
 
 	tab.Do(chromedp.Navigate(server.URL + "/health"))
-	tab.Eval(`(seen = [], breaks = 0, source = new EventSource("/v1/feed"),
+	tab.Eval(`(seen = [], breaks = 0, source = new EventSource("/v1/feed?after=now&access_token=` + secret + `"),
 		source.onmessage = (event) => seen.push(JSON.parse(event.data).group), source.onerror = () => breaks++)`)
 	defer tab.Eval("source.close()")
-	ship("A/1")
-	tab.Await("seen.length == 1")
+	tab.Await("source.readyState == EventSource.OPEN")
+	ship("B/1")
 	link.Set(testenv.Down)
+	tab.Await("breaks >= 2")
+	ship("A/1") // it has had no event yet, and must still resume where it began
+	link.Set(testenv.Up)
+	tab.Await("seen.length == 1 || source.readyState == EventSource.CLOSED")
+	link.Set(testenv.Down)
+	tab.Eval("breaks = 0")
 	tab.Await("breaks >= 2")
 	ship("A/2")
 	link.Set(testenv.Up)

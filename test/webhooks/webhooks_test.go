@@ -48,7 +48,7 @@ func newSite(t *testing.T, location string) *site {
 	for range 2 {
 		w, err := warehouse.Open(s.db.URL)
 		testenv.Check(t, err)
-		r := replicator.New(f, w, replicator.Options{Logger: quiet, WebhookHosts: []string{"127.0.0.1"}})
+		r := replicator.New(f, w, replicator.Options{Logger: quiet, WebhookHosts: "127.0.0.1"})
 		testenv.Check(t, r.Prepare(t.Context()))
 		var running sync.WaitGroup
 		running.Go(func() { r.Run(t.Context()) })

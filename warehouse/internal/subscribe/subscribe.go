@@ -21,7 +21,9 @@ import (
 // Board is daifuku.subscription_states, with the secrets beside it.
 type Board struct {
 	*pg.DB
-	ReadFeed func(ctx context.Context, front exchange.Identity, options ledger.FeedOptions, within []string) (ledger.FeedPage, error)
+	Feeder interface {
+		Feed(ctx context.Context, front exchange.Identity, options ledger.FeedOptions, within []string) (ledger.FeedPage, error)
+	}
 }
 
 func notFound(name string) error {
@@ -33,10 +35,10 @@ func (w Board) place(ctx context.Context, front exchange.Identity, from ledger.C
 	if from == ledger.Start {
 		return "0", 0, nil
 	}
-	now, err := w.ReadFeed(ctx, front, ledger.FeedOptions{After: ledger.Now}, nil)
+	now, err := w.Feeder.Feed(ctx, front, ledger.FeedOptions{After: ledger.Now}, nil)
 	if err != nil || from == ledger.Now {
 		return now.Next, doneAt(now.Next), err
-	} else if _, err := w.ReadFeed(ctx, front, ledger.FeedOptions{After: from, Limit: 1}, nil); err != nil {
+	} else if _, err := w.Feeder.Feed(ctx, front, ledger.FeedOptions{After: from, Limit: 1}, nil); err != nil {
 		return "", 0, err
 	} else if doneAt(from) > doneAt(now.Next) {
 		return "", 0, ledger.ErrInvalid.Errorf(`"from" is past the end of the feed, which is at position %d`, doneAt(now.Next))

@@ -88,14 +88,14 @@ func (w Board) offer(ctx context.Context, front exchange.Identity, name string) 
 	turn := ledger.DeliveryTurn{Lease: ledger.NewID()}
 	at, err := pg.CallFor(ctx, w, front, sql.LevelReadCommitted, func(tx *sql.Tx, at *place) error {
 		return tx.QueryRowContext(ctx, `UPDATE daifuku.subscription_states SET lease = $2, leased_until = `+leaseEnd+` WHERE name = $1 AND `+ready+`
-			RETURNING cursor, under, kinds, delivered`, name, turn.Lease.String()).Scan(&at.After, &at.Under, (*pq.StringArray)(&at.Kinds), &at.delivered)
+			RETURNING cursor, under, array_to_string(kinds, ','), delivered`, name, turn.Lease.String()).Scan(&at.After, &at.Under, &at.Kind, &at.delivered)
 	})
 	if errors.Is(err, sql.ErrNoRows) {
 		return turn, errNoTurn
 	} else if err != nil {
 		return turn, err
 	}
-	page, err := w.ReadFeed(ctx, front, at.FeedOptions, nil)
+	page, err := w.Feeder.Feed(ctx, front, at.FeedOptions, nil)
 	if err != nil {
 		return turn, err
 	}
