@@ -106,7 +106,10 @@ func trimmedSizes(b *testing.B) {
 			s.write(b, f, revisionsEach)
 			r, db := join(b, f, "")
 			testenv.Check(b, r.Drain(b.Context()))
-			before, commits := s.size(b, location), trimmedRecords/s.perGroup*revisionsEach/s.atOnce
+			before, commits := "–", trimmedRecords/s.perGroup*revisionsEach/s.atOnce
+			if !s.onDatastore { // the emulator is too slow to list so many
+				before = figure(s.size(b, location))
+			}
 			var trim sample
 			cost := billFor(commits, func() {
 				trim = inBulk(b, commits, func() {
@@ -120,7 +123,7 @@ func trimmedSizes(b *testing.B) {
 			if v, err := r.Verify(b.Context(), ledger.VerifyOptions{}); err != nil || !v.Sound() {
 				b.Fatalf("got %+v, %v", v, err)
 			}
-			fmt.Print(row(cost.cells(s.name, figure(float64(commits)), figure(least), figure(before), figure(after), fmt.Sprintf("%.2f×", after/least),
+			fmt.Print(row(cost.cells(s.name, figure(float64(commits)), figure(least), before, figure(after), fmt.Sprintf("%.2f×", after/least),
 				duration(trim.elapsed), restoreTime(b, db, time.Nanosecond), restoreTime(b, db, 0))...))
 		})
 	}

@@ -24,7 +24,6 @@ var errStale = errors.New("the group has moved on")
 // groupState is part of one snapshot of a group, absences included. A batch
 // changes it in place, so it is dropped whole unless the batch wins.
 type groupState struct {
-	group ledger.Key
 	scope string
 	head  ledger.Head
 	// confirmed is the last commit known to be in the store. head is ahead of it during a batch.
@@ -41,7 +40,7 @@ type groupState struct {
 
 func newGroupState(group ledger.Key, scope string, anchors entity.Anchors) *groupState {
 	head := anchors.Last()
-	s := &groupState{group: group, scope: scope, head: head, confirmed: head.No, headEntity: anchors.Head, rootEntity: withoutDoc(anchors.Root)}
+	s := &groupState{scope: scope, head: head, confirmed: head.No, headEntity: anchors.Head, rootEntity: withoutDoc(anchors.Root)}
 	s.forget()
 	s.complete, s.streak.since = head.No == 0, head.No
 	// The two were not read at one moment, so the root belongs to the snapshot only if it gave the head.
