@@ -36,12 +36,11 @@ func newObserver(provider trace.TracerProvider) observer {
 	if provider == nil {
 		provider = otel.GetTracerProvider()
 	}
-	return observer{
-		prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "daifuku_http_request_seconds", Help: "How long requests took, by route and status.", Buckets: prometheus.ExponentialBuckets(0.0005, 4, 9),
-		}, []string{"route", "status"}),
-		provider.Tracer(tracing.Scope), rate.NewLimiter(1, 20),
-	}
+	latency := prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "daifuku_http_request_seconds", Help: "How long requests took, by route and status.", Buckets: prometheus.ExponentialBuckets(0.0005, 4, 9),
+	}, []string{"route", "status"})
+	latency.WithLabelValues("GET /metrics", "200") // so that the first scrape has the metric
+	return observer{latency, provider.Tracer(tracing.Scope), rate.NewLimiter(1, 20)}
 }
 
 // The names of what has no row in the table of routes.

@@ -41,9 +41,10 @@ type Issuer struct {
 func NewIssuer(tb testing.TB) *Issuer {
 	i := &Issuer{tb: tb, asked: map[string]url.Values{}}
 	i.Rotate()
-	server := httptest.NewServer(i)
+	server := httptest.NewUnstartedServer(i)
+	i.URL = "http://" + server.Listener.Addr().String()
+	server.Start()
 	tb.Cleanup(server.Close)
-	i.URL = server.URL
 	return i
 }
 

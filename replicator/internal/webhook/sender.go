@@ -29,7 +29,8 @@ type Sender struct {
 	Warehouse Warehouse
 	Hosts     Hosts
 	// Requests counts them by outcome.
-	Requests *prometheus.CounterVec
+	Requests          *prometheus.CounterVec
+	delivered, failed prometheus.Counter
 
 	client *http.Client
 	// These leave most connections to shipping. Taking turns is apart, so that it cannot keep those in progress from being renewed.
@@ -38,9 +39,10 @@ type Sender struct {
 
 // New starts nothing.
 func New(l *link.Link, w Warehouse, hosts Hosts) *Sender {
+	requests := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "daifuku_webhook_requests_total", Help: "Commits posted to webhooks, by outcome."}, []string{"outcome"})
 	return &Sender{
 		Link: l, Warehouse: w, Hosts: hosts, client: newClient(), taking: semaphore.NewWeighted(2), reporting: semaphore.NewWeighted(2),
-		Requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "daifuku_webhook_requests_total", Help: "Commits posted to webhooks, by outcome."}, []string{"outcome"}),
+		Requests: requests, delivered: requests.WithLabelValues("delivered"), failed: requests.WithLabelValues("failed"),
 	}
 }
 
@@ -98,11 +100,12 @@ func (s *Sender) serve(ctx context.Context, identity exchange.Identity, name str
 			return err
 		}
 		err = deliver.Run(ctx, turn, report, func(ctx context.Context, c ledger.FeedCommit) error {
-			err, outcome := s.post(ctx, name, to, c), "delivered"
+			err := s.post(ctx, name, to, c)
 			if err != nil {
-				outcome = "failed"
+				s.failed.Inc()
+			} else {
+				s.delivered.Inc()
 			}
-			s.Requests.WithLabelValues(outcome).Inc()
 			return err
 		})
 		if err != nil {
