@@ -1,6 +1,6 @@
 -- Timers. A due time is apart from the lease, so that nothing which ends a lease can run one early.
 
-ALTER TABLE daifuku.queue ADD due_at timestamptz NOT NULL DEFAULT '-infinity',
+ALTER TABLE daifuku.queue ADD due_at timestamptz NOT NULL DEFAULT 'epoch',
     DROP CONSTRAINT queue_kind_check, ADD CONSTRAINT queue_kind_check CHECK (kind IN ('followup', 'timer', 'request', 'erasure'));
 DROP INDEX daifuku.queue_by_time;
 CREATE INDEX queue_by_time ON daifuku.queue (kind, greatest(run_at, due_at));

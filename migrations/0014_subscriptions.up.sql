@@ -15,10 +15,10 @@ CREATE TABLE daifuku.subscription_states (
     delivered    text[] NOT NULL DEFAULT '{}',
     -- The present turn: its commits' cursors, and the one that follows them.
     lease        uuid,
-    leased_until timestamptz NOT NULL DEFAULT '-infinity',
+    leased_until timestamptz NOT NULL DEFAULT 'epoch',
     offered      text[] NOT NULL DEFAULT '{}',
     offered_next text,
-    due_at       timestamptz NOT NULL DEFAULT '-infinity',
+    due_at       timestamptz NOT NULL DEFAULT 'epoch',
     attempts     integer NOT NULL DEFAULT 0,
     failed       text,
     error        text

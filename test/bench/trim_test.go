@@ -87,7 +87,7 @@ func (s shape) size(b *testing.B, location string) float64 {
 // trimmedSizes compares a front that has had a long history, and a trim, with one that has only been given the same records, without keys.
 func trimmedSizes(b *testing.B) {
 	fmt.Print("\n", header(slices.Concat([]string{"Records", "Commits", "Fresh", "Before", "Trimmed", "Against fresh", "Trim takes", "Restore: recent", "whole"}, billHeader)...))
-	for _, s := range []shape{{"roots, embedded", 1, 1, false}, {"children, embedded", 100, 1, false}, {"roots, Datastore", 1, 25, true}, {"children, Datastore", 100, 1, true}} {
+	for _, s := range []shape{{"roots, embedded", 1, 1, false}, {"children, embedded", 100, 1, false}, {"roots, Datastore", 1, 25, true}} {
 		b.Run(s.name, func(b *testing.B) {
 			open := func() (*front.Front, string) {
 				location := b.TempDir()

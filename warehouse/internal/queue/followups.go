@@ -75,7 +75,7 @@ func advanceChains(ctx context.Context, tx *sql.Tx, chains []string) error {
 			ON CONFLICT DO NOTHING
 		)
 		INSERT INTO daifuku.queue (id, group_key, kind, due_at, bytes)
-		SELECT chain, step_group, CASE WHEN due_at IS NULL THEN 'followup' ELSE 'timer' END, coalesce(due_at, '-infinity'),
+		SELECT chain, step_group, CASE WHEN due_at IS NULL THEN 'followup' ELSE 'timer' END, coalesce(due_at, 'epoch'),
 			coalesce((SELECT octet_length(doc::text) FROM (`+noteNamed(stepNote)+`) n), 0)
 		FROM s WHERE state IN ('pending', 'compensating')`, string(rows))
 	return err

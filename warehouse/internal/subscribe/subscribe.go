@@ -55,7 +55,7 @@ func doneAt(cursor ledger.Cursor) int64 {
 }
 
 // afresh ends any turn, and any wait after a failure.
-const afresh = `lease = NULL, leased_until = '-infinity', due_at = '-infinity'`
+const afresh = `lease = NULL, leased_until = 'epoch', due_at = 'epoch'`
 
 // Subscribe makes a subscription, or changes its URL and its filter. It then keeps its place and its secret.
 func (w Board) Subscribe(ctx context.Context, front exchange.Identity, name string, spec ledger.SubscriptionSpec, actor string) (ledger.Subscription, error) {
@@ -166,7 +166,7 @@ func (w Board) Steer(ctx context.Context, front exchange.Identity, name string, 
 	case ledger.Pause:
 		return w.change(ctx, front, notFound(name), update+`paused = true WHERE name = $1`, name)
 	case ledger.Resume:
-		return w.change(ctx, front, notFound(name), update+`paused = false, due_at = '-infinity' WHERE name = $1`, name)
+		return w.change(ctx, front, notFound(name), update+`paused = false, due_at = 'epoch' WHERE name = $1`, name)
 	case ledger.Replay:
 		if steering.From == "" {
 			return ledger.ErrInvalid.Errorf(`a replay needs "from": start, now, or a cursor or a position of the feed`)

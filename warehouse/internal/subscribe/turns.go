@@ -175,7 +175,7 @@ func (w Board) endTurn(ctx context.Context, front exchange.Identity, name string
 			wait = max(min(float64(int(1)<<min(p.attempts-1, 20)), longestBackoff.Seconds()), min(outcome.RetryAfterSeconds, longestRetryAfter.Seconds()))
 		}
 		_, err = tx.ExecContext(ctx, `UPDATE daifuku.subscription_states SET cursor = $2, done = greatest(done, $3), delivered = coalesce($4::text[], '{}'), offered = '{}',
-				lease = NULL, leased_until = '-infinity', due_at = now() + make_interval(secs => $5), paused = paused OR $6,
+				lease = NULL, leased_until = 'epoch', due_at = now() + make_interval(secs => $5), paused = paused OR $6,
 				attempts = $7, failed = $8, error = CASE WHEN $7 > 0 THEN coalesce($9, error) END
 			WHERE name = $1`, name, p.cursor, doneAt(ledger.Cursor(p.cursor)), p.delivered, wait, outcome.Pause,
 			p.attempts, pg.OrNull(p.failed), pg.OrNull(pg.Storable(outcome.Error[:min(len(outcome.Error), maxErrorBytes)])))
