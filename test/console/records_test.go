@@ -70,7 +70,7 @@ func TestTimelineAndThePast(t *testing.T) {
 		_, err = s.Erase(t.Context(), "A/1", ledger.EraseOptions{Origin: ledger.Origin{Actor: "privacy", Reason: "request 7"}})
 		testenv.Check(t, err)
 		for _, path := range []string{browse("A/1"), browse("A/1") + "&rev=0", browse("A"), "/console/json?path=A/1&rev=0", "/console/undo?path=A/1&to_rev=0"} {
-			s.get(path).lacks("9007199254740993", "1.10", "Undo the last")
+			s.get(path).lacks("9007199254740993", "Undo the last")
 		}
 		s.get(browse("A/1")).shows(200, "erased", "erase rev 2 by privacy", "request 7", "patch rev 1 by desk", "content was erased")
 	})

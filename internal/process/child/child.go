@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -84,6 +85,10 @@ func FreeAddress(preferredPort string) (_ string, err error) {
 	for range 100 {
 		// Below the ports that the system hands out, so that it does not give this one away first.
 		port := cmp.Or(preferredPort, strconv.Itoa(20_000+rand.IntN(12_000)))
+		if _, taken := handedOut.LoadOrStore(port, true); taken && preferredPort == "" {
+			err = errors.New("no port is free")
+			continue
+		}
 		var listener net.Listener
 		if listener, err = net.Listen("tcp", net.JoinHostPort("127.0.0.1", port)); err == nil {
 			return listener.Addr().String(), listener.Close()
@@ -92,3 +97,6 @@ func FreeAddress(preferredPort string) (_ string, err error) {
 	}
 	return "", err
 }
+
+// handedOut has the ports that FreeAddress has tried, since their takers may not be listening yet.
+var handedOut sync.Map
