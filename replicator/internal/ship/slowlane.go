@@ -144,9 +144,10 @@ func (s *Shipper) runSlowLane(ctx context.Context) {
 	outage := s.NewOutage(ledger.WarnStalled, "heavy or locked groups cannot be shipped", "heavy or locked groups are being shipped again")
 	defer outage.Forget()
 	for pause.For(ctx, shortestRetry) == nil {
-		// Without an identity the sweep is preparing the warehouse, and reports any outage.
+		// Without an identity the sweep is preparing the warehouse, and reports any outage. An older one of ours would hide its cause.
 		identity := s.Tied()
 		if identity == nil {
+			outage.Forget()
 			continue
 		}
 		groups := s.slow.take()

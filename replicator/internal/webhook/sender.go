@@ -55,9 +55,10 @@ func (s *Sender) Run(ctx context.Context) {
 	defer serving.Wait()
 	var busy sync.Map
 	for pause.For(ctx, deliver.Interval) == nil {
-		// Without an identity the sweep is preparing the warehouse, and reports any outage.
+		// Without an identity the sweep is preparing the warehouse, and reports any outage. An older one of ours would hide its cause.
 		identity := s.Tied()
 		if identity == nil {
+			outage.Forget()
 			continue
 		}
 		names, err := s.Warehouse.ReadyWebhooks(ctx)
