@@ -62,7 +62,6 @@ func manyTimers(b *testing.B) {
 			server.awaitShipped(b)
 			db.Want(fmt.Sprint(waiting), `SELECT count(*) FROM daifuku.timers`)
 			db.Rows(`VACUUM ANALYZE`) // or autovacuum would, in the time that counts as idle
-			db.Rows(`CHECKPOINT`)
 			idle, began := idleShare(), time.Now()
 			drivePaced(b, 8, waitingTrial, 200, func(_ int, random *rand.Rand) error {
 				_, err := server.Commit(b.Context(), holdFor(random.IntN(groups), 2*time.Second))
