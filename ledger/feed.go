@@ -40,8 +40,8 @@ func validateFilter(under Key, kinds []string) error {
 		return ErrTooLarge.Errorf("there are more than the limit of %d kinds", maxFeedKinds)
 	}
 	for _, kind := range kinds {
-		if !isKind(kind) {
-			return ErrInvalid.Errorf("the kind %.80q must be a letter, then letters, digits or _", kind)
+		if err := validateKind(kind); err != nil {
+			return err
 		}
 	}
 	return validateUnder(under)

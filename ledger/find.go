@@ -79,8 +79,15 @@ type ExportOptions struct {
 
 // Validate returns [ErrInvalid] for a path or a kind that is misspelt.
 func (o ExportOptions) Validate() error {
-	if o.Kind != "" && !isKind(o.Kind) {
-		return ErrInvalid.Errorf("the kind %.80q must be a letter, then letters, digits or _", o.Kind)
+	if err := validateKind(o.Kind); o.Kind != "" && err != nil {
+		return err
 	}
 	return validateUnder(o.Under)
+}
+
+func validateKind(kind string) error {
+	if !isKind(kind) {
+		return ErrInvalid.Errorf("the kind %.80q must be a letter, then letters, digits or _", kind)
+	}
+	return nil
 }

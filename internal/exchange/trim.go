@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -82,6 +83,11 @@ type Cut struct {
 // Add counts more.
 func (c *Cut) Add(more Cut) {
 	c.Commits, c.Keys, c.Bytes, c.Refused = c.Commits+more.Commits, c.Keys+more.Keys, c.Bytes+more.Bytes, append(c.Refused, more.Refused...)
+}
+
+// Trimmable leaves out the schema's group, which stays whole.
+func Trimmable(groups []ledger.Key) []ledger.Key {
+	return slices.DeleteFunc(slices.Clone(groups), func(g ledger.Key) bool { return g.ValidateGroup() != nil })
 }
 
 // Floors has an entry for each group that has been trimmed.

@@ -75,11 +75,7 @@ func (r *round) playHolds() {
 			holds[id] = h
 		}
 	})
-	watching, stopWatching := context.WithCancel(ctx)
-	go r.cancelIfStuck(watching, cancel)
-	r.faultsOverCommits(ctx)
-	r.awaitCommits(ctx, r.commits)
-	stopWatching()
+	r.faultsUntilDone(ctx, cancel)
 	stop()
 	r.settle(r.tb.Context())
 	r.judgeHolds(holds)

@@ -89,11 +89,7 @@ func (r *round) playTransfers() {
 		defer mu.Unlock()
 		payments[id] = p
 	})
-	watching, stopWatching := context.WithCancel(ctx)
-	go r.cancelIfStuck(watching, cancel)
-	r.faultsOverCommits(ctx)
-	r.awaitCommits(ctx, r.commits)
-	stopWatching()
+	r.faultsUntilDone(ctx, cancel)
 	stop()
 	r.settle(r.tb.Context())
 	r.judgePayments(payments)

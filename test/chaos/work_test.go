@@ -145,6 +145,15 @@ func (r *round) keepBusy(ctx context.Context, tick time.Duration, step func(id s
 	return func() { halt(); clients.Wait() }
 }
 
+// faultsUntilDone returns once the faults are over and the load has made its commits. It cancels a load that is stuck.
+func (r *round) faultsUntilDone(ctx context.Context, cancel func()) {
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	go r.cancelIfStuck(watching, cancel)
+	r.faultsOverCommits(ctx)
+	r.awaitCommits(ctx, r.commits)
+}
+
 // queued counts the work that waits. It is -1 while PostgreSQL is down.
 func (r *round) queued(ctx context.Context) int {
 	n := -1

@@ -57,8 +57,11 @@ func (w *Writer) CancelTimer(ctx context.Context, began exchange.CommitRef, by l
 
 func (w *Writer) cancelTimer(ctx context.Context, began exchange.CommitRef, by ledger.Origin, admit func(ledger.Key) error) (ledger.FollowUps, error) {
 	chain, err := w.ChainAt(ctx, began)
-	for i := 0; err == nil && i < len(chain.Stage.Groups); i++ {
-		err = admit(chain.Stage.Groups[i])
+	if err != nil {
+		return ledger.FollowUps{}, err
+	}
+	for _, group := range chain.Stage.Groups {
+		err = cmp.Or(err, admit(group))
 	}
 	for err == nil && chain.Stage.Timer.Key != "" {
 		timer := chain.Stage.Timer

@@ -5,8 +5,6 @@ package saga
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
@@ -34,8 +32,8 @@ type Stage struct {
 	Ordered bool
 	// Ahead lists the groups of the lists that may yet run after Next, short of any timer.
 	Ahead []ledger.Key
-	// Groups lists those of all its lists.
-	Groups []ledger.Key
+	// Groups has that of each of its lists, by the list's name.
+	Groups map[string]ledger.Key
 	// Last is its latest commit, and Refused the latest that is a refusal, or nil.
 	Last, Refused *ledger.Commit
 }
@@ -46,7 +44,6 @@ type Outcomes func(Move) (*ledger.Commit, error)
 type walk struct {
 	Stage
 	chain    string
-	groups   map[string]ledger.Key
 	timers   rules.Timers
 	outcomes Outcomes
 }
@@ -59,16 +56,15 @@ type walk struct {
 // So a walker that knows fewer commits stops earlier on the same path, and what it would run next is at worst a repeat.
 func Walk(first *ledger.Commit, outcomes Outcomes) (_ Stage, err error) {
 	w := &walk{Stage: Stage{Last: first, Ordered: true}, chain: first.Extra[commitfield.Chain], outcomes: outcomes}
-	if err := json.Unmarshal([]byte(first.Extra[commitfield.Then]), &w.groups); err != nil {
+	if err := json.Unmarshal([]byte(first.Extra[commitfield.Then]), &w.Groups); err != nil {
 		return w.Stage, fmt.Errorf("the follow-ups of commit %d of %s are unreadable: %w", first.No, first.Group, err)
 	}
 	if w.timers, err = rules.TimersOf(first); err != nil {
 		return w.Stage, err
 	}
-	w.Groups = slices.Compact(slices.Sorted(maps.Values(w.groups)))
 	step := 0
 	for w.State = ledger.ChainPending; w.Refused == nil; {
-		if step++; w.groups[rules.ListName(step, false)] == "" {
+		if step++; w.Groups[rules.ListName(step, false)] == "" {
 			w.State = ledger.ChainDone
 			return w.Stage, nil
 		}
@@ -77,7 +73,7 @@ func Walk(first *ledger.Commit, outcomes Outcomes) (_ Stage, err error) {
 		if found, err := w.take(list, 0); !found {
 			w.Due = w.timers.Due(list, w.Last.Time)
 			w.expect(step+1, w.findTimer(step)-1, false)
-			w.expect(0, len(w.groups), true)
+			w.expect(0, len(w.Groups), true)
 			return w.Stage, err
 		}
 	}
@@ -90,7 +86,7 @@ func Walk(first *ledger.Commit, outcomes Outcomes) (_ Stage, err error) {
 	for step--; step >= 0; step-- {
 		list := rules.ListName(step, true)
 		w.State = ledger.ChainCompensating
-		for round := 0; w.groups[list] != "" && (round == 0 || w.Last == w.Refused); round++ {
+		for round := 0; w.Groups[list] != "" && (round == 0 || w.Last == w.Refused); round++ {
 			if found, err := w.take(list, round); !found {
 				w.expect(0, step-1, true)
 				return w.Stage, err
@@ -104,7 +100,7 @@ func Walk(first *ledger.Commit, outcomes Outcomes) (_ Stage, err error) {
 
 // findTimer returns the first step from this on that is one, or else a number past them all.
 func (w *walk) findTimer(step int) int {
-	for ; step <= len(w.groups); step++ {
+	for ; step <= len(w.Groups); step++ {
 		if list := rules.ListName(step, false); w.timers[list].IsTimer() {
 			w.Timer = w.move(list, 0)
 			break
@@ -114,13 +110,13 @@ func (w *walk) findTimer(step int) int {
 }
 
 func (w *walk) move(list string, round int) Move {
-	return Move{list, w.groups[list], fmt.Sprintf("%sthen/%s/%s/%d", commitfield.ReservedPrefix, w.chain, list, round)}
+	return Move{list, w.Groups[list], fmt.Sprintf("%sthen/%s/%s/%d", commitfield.ReservedPrefix, w.chain, list, round)}
 }
 
 // expect adds the steps from first to last, or their compensations, to what lies ahead.
 func (w *walk) expect(first, last int, compensations bool) {
 	for step := first; step <= last; step++ {
-		if group := w.groups[rules.ListName(step, compensations)]; group != "" {
+		if group := w.Groups[rules.ListName(step, compensations)]; group != "" {
 			w.Ahead = append(w.Ahead, group)
 		}
 	}

@@ -16,7 +16,7 @@ func (x *restoration) floorsOf(ctx context.Context, groups []ledger.Key) (exchan
 	if x.KeepHistory == 0 {
 		return floors, nil
 	}
-	groups = slices.DeleteFunc(slices.Clone(groups), func(g ledger.Key) bool { return g.ValidateGroup() != nil }) // the schema's stays whole
+	groups = exchange.Trimmable(groups)
 	ages := map[exchange.Mark]time.Duration{exchange.MarkHistory: x.KeepHistory, exchange.MarkAged: max(x.KeepHistory, exchange.KeyAge)}
 	if x.KeepKeys > 0 {
 		ages[exchange.MarkExpired] = max(x.KeepHistory, x.KeepKeys)

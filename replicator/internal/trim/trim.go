@@ -110,7 +110,7 @@ func (x *trimming) run(ctx context.Context, every time.Duration) error {
 	}
 	for groups, err := range x.Comparer.WarehouseGroups(ctx) {
 		if err == nil {
-			err = x.section(ctx, slices.DeleteFunc(slices.Clone(groups), func(g ledger.Key) bool { return g.ValidateGroup() != nil })) // the schema's stays whole
+			err = x.section(ctx, exchange.Trimmable(groups))
 		}
 		if err != nil {
 			return err
