@@ -15,6 +15,7 @@ demo-stop:
 # A test fails while these are out of date.
 generate: build
 	bin/daifuku schema go examples/weekly/weekly.daifuku >examples/weekly/model/model.go
+	bin/daifuku schema go examples/invoices/invoices.daifuku >examples/invoices/model/model.go
 	bin/daifuku schema map examples/weekly/weekly.daifuku >examples/weekly/weekly.svg
 
 # What was left out is said last, where it cannot scroll away.

@@ -33,7 +33,7 @@ func (c *Client) Erase(ctx context.Context, key ledger.Key, options ledger.Erase
 }
 
 // ApplySchema makes the source of a schema the ledger's next version, unless it has had it before. It needs an
-// admin token. New sorted and unique lines are then built in the background, and [Client.Status] shows how far.
+// admin token. New indexes are then built in the background, and [Client.Status] shows how far.
 func (c *Client) ApplySchema(ctx context.Context, source string, origin ledger.Origin) (ledger.SchemaVersion, error) {
 	body, err := json.Marshal(httpwire.Schema{Source: source})
 	if err = cmp.Or(origin.ValidateOrigin(), err); err != nil {
@@ -41,6 +41,16 @@ func (c *Client) ApplySchema(ctx context.Context, source string, origin ledger.O
 	}
 	version, _, err := do[ledger.SchemaVersion](ctx, c.patient(), request{method: http.MethodPut, path: "/v1/schema", header: originHeader(origin), body: body})
 	return version, err
+}
+
+// TrySchema says how the source of a schema would suit the live records, and changes nothing. It needs an admin token, and takes as long as ctx allows.
+func (c *Client) TrySchema(ctx context.Context, source string) (ledger.SchemaTrial, error) {
+	body, err := json.Marshal(httpwire.Schema{Source: source})
+	if err != nil {
+		return ledger.SchemaTrial{}, ledger.ErrInvalid.Errorf("%v", err)
+	}
+	trial, _, err := do[ledger.SchemaTrial](ctx, c.patient(), request{method: http.MethodPost, path: "/v1/schema/try", body: body})
+	return trial, err
 }
 
 // Verify has the server compare its front with its warehouse, which needs an admin token. It takes as

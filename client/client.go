@@ -20,6 +20,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/daifuku-ledger/daifuku/internal/api/enforced"
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
@@ -42,7 +43,10 @@ type Options struct {
 type Client struct {
 	base    *url.URL
 	options Options
+	*schemaMemo
 }
+
+type schemaMemo = enforced.Memo
 
 // New returns a client of the server at a URL such as http://127.0.0.1:7070. It does not connect.
 func New(serverURL string, options Options) (*Client, error) {
@@ -59,7 +63,7 @@ func New(serverURL string, options Options) (*Client, error) {
 			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 128, IdleConnTimeout: 90 * time.Second,
 		}}
 	}
-	return &Client{base, options}, nil
+	return &Client{base, options, new(schemaMemo)}, nil
 }
 
 // Commit runs a transaction, under a random idempotency key if it has none. A nil
@@ -136,9 +140,7 @@ func (c *Client) Get(ctx context.Context, key ledger.Key, options ledger.GetOpti
 	if options.Rev != nil {
 		query.Set("rev", strconv.FormatInt(*options.Rev, 10))
 	}
-	if !options.At.IsZero() {
-		query.Set("at", options.At.UTC().Format(time.RFC3339Nano))
-	}
+	setTime(query, options.At)
 	setNonZero(query, "max_age", options.MaxAge)
 	return get[ledger.Record](ctx, c, key.Validate(), "/v1/records/", key, query)
 }
@@ -147,20 +149,17 @@ func (c *Client) Get(ctx context.Context, key ledger.Key, options ledger.GetOpti
 func (c *Client) List(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (ledger.Page, error) {
 	query := pageQuery(options.Limit, options.After)
 	setNonZero(query, "from_seq", options.FromSeq)
+	setNonZero(query, "fields", options.Fields)
+	setTime(query, options.At)
 	if options.Descending {
 		query.Set("order", "desc")
 	}
 	return get[ledger.Page](ctx, c, collection.Validate(), "/v1/records/", ledger.Key(collection), query)
 }
 
-// History returns a page of a key's revisions, oldest first.
+// History returns a page of a key's revisions, oldest first, each with who wrote it and why.
 func (c *Client) History(ctx context.Context, key ledger.Key, options ledger.HistoryOptions) (ledger.HistoryPage, error) {
 	return get[ledger.HistoryPage](ctx, c, key.Validate(), "/v1/history/", key, pageQuery(options.Limit, options.After))
-}
-
-// Tree returns the live records at and beneath a key, as of one commit.
-func (c *Client) Tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) {
-	return get[ledger.Tree](ctx, c, key.Validate(), "/v1/tree/", key, nil)
 }
 
 // Changes returns a page of a group's commits, with their documents. Package offline keeps a copy by it.
@@ -168,9 +167,7 @@ func (c *Client) Changes(ctx context.Context, group ledger.Key, options ledger.C
 	query := pageQuery(options.Limit, options.After)
 	setNonZero(query, "since", options.Since)
 	setNonZero(query, "state", options.State)
-	if !options.At.IsZero() {
-		query.Set("at", options.At.UTC().Format(time.RFC3339Nano))
-	}
+	setTime(query, options.At)
 	return get[ledger.ChangesPage](ctx, c, group.ValidateGroup(), "/v1/changes/", group, query)
 }
 
@@ -203,6 +200,7 @@ func (c *Client) Find(ctx context.Context, kind string, options ledger.FindOptio
 	setNonZero(query, "limit", options.Limit)
 	setNonZero(query, "under", options.Under)
 	setNonZero(query, "strong", options.Strong)
+	setNonZero(query, "fields", options.Fields)
 	return get[ledger.RecordPage](ctx, c, cmp.Or(ledger.Collection(kind).Validate(), options.Validate()), "/v1/find/", ledger.Key(kind), query)
 }
 
@@ -259,5 +257,11 @@ func setNonZero[T comparable](query url.Values, name string, value T) {
 	var zero T
 	if value != zero {
 		query.Set(name, fmt.Sprint(value))
+	}
+}
+
+func setTime(query url.Values, at time.Time) {
+	if !at.IsZero() {
+		query.Set("at", at.UTC().Format(time.RFC3339Nano))
 	}
 }

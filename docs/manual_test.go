@@ -126,7 +126,7 @@ func TestReadmeAndGuides(t *testing.T) {
 func TestPagesThatStartWithAnEmptyLedger(t *testing.T) {
 	t.Parallel()
 	testenv.Scripts.Need(t)
-	for _, page := range []string{"indexes.md", "across.md", "trimming.md", "timers.md", "access.md"} {
+	for _, page := range []string{"indexes.md", "rules.md", "across.md", "trimming.md", "timers.md", "access.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			startDev(t).follow(page)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
+	"github.com/daifuku-ledger/daifuku/internal/generate"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/replicator"
 	"github.com/daifuku-ledger/daifuku/schema"
@@ -54,9 +55,8 @@ func TestExamples(t *testing.T) {
 	testenv.EachStore(t, func(t *testing.T, location string) {
 		url := serve(t, location, nil)
 		for name, want := range map[string]string{
-			"seats":    "20 booked, 30 turned away, 0 free\n",
-			"club":     "10 members, the newest is number 10\n10 members, the newest is number 11\n",
-			"invoices": "24 requests for 8 orders made the invoices 001 002 003 004 005 006 007 008\n",
+			"seats": "20 booked, 30 turned away, 0 free\n",
+			"club":  "10 members, the newest is number 10\n10 members, the newest is number 11\n",
 			"order": "the order is confirmed, its follow-ups are done, and the stock is [8 8 1]\n" +
 				"the order is refused, its follow-ups are compensated, and the stock is [8 8 1]\n",
 		} {
@@ -77,6 +77,35 @@ func TestBooking(t *testing.T) {
 		cmd.Env = append(cmd.Env, "DAIFUKU_URL="+serve(t, location, s))
 		const want = "1 of 10 signed up with the address\n3 of 12 got an hour in the room\nthe webhook has told of each\nthe hold from 12:00 has expired\n" +
 			"booked from 10:00\nbooked from 11:00\nmy latest: 11:00, with 12 seats\nmy latest: 10:00, with 12 seats\n"
+		if got := testenv.Run(t, cmd); got != (testenv.Outcome{Stdout: want}) {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestInvoices(t *testing.T) {
+	const file = "invoices/invoices.daifuku"
+	committed, err := os.ReadFile("invoices/model/model.go")
+	testenv.Check(t, err)
+	s, err := schema.Load(file)
+	testenv.Check(t, err)
+	if generated, err := generate.Go(s, "model"); err != nil || string(generated) != string(committed) {
+		t.Errorf("the model is out of date; run make generate. %v", err)
+	}
+	testenv.EachStore(t, func(t *testing.T, location string) {
+		cmd := testenv.Command(program(t, "invoices"))
+		cmd.Env = append(cmd.Env, "DAIFUKU_URL="+serve(t, location, s))
+		const want = `refused by check(paid <= total)
+refused by paid: decimal(0..) scale(2) = 0
+refused by frozen(total, customer) unless status = draft
+refused by keep unless status = draft
+refused by customer: ref(Customer) exists
+the statement from before the payment:
+  1001 draft 0
+  1002 draft 0
+  1003 draft 0
+  1004 issued 0
+`
 		if got := testenv.Run(t, cmd); got != (testenv.Outcome{Stdout: want}) {
 			t.Errorf("got %+v", got)
 		}

@@ -79,7 +79,25 @@ func (f *Front) Find(ctx context.Context, kind string, options ledger.FindOption
 // Tree returns the live records at and beneath a key, as of one commit. The key
 // itself need not have a record. If nothing is live there, the error is Get's.
 func (f *Front) Tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) {
-	return f.port.Tree(ctx, key)
+	return f.TreeWith(ctx, key, ledger.TreeOptions{})
+}
+
+// TreeWith is Tree as it stood at a time, or with only some fields.
+func (f *Front) TreeWith(ctx context.Context, key ledger.Key, options ledger.TreeOptions) (ledger.Tree, error) {
+	return f.port.Tree(ctx, key, options)
+}
+
+// DeleteTree deletes a key and every live record beneath it. Their history stays. If the schema keeps any of them, it deletes none.
+//
+// It takes a commit for up to 250 records, and as long as ctx allows. After an error part may be deleted; calling it again carries on.
+func (f *Front) DeleteTree(ctx context.Context, key ledger.Key, origin ledger.Origin) (ledger.TreeChange, error) {
+	return f.port.DeleteTree(ctx, key, origin)
+}
+
+// UndoTree brings back what the latest DeleteTree of a key deleted, but for records that have since been erased or written again. It is safe to repeat.
+// If the schema refuses some, it brings back the others, and then returns the first refusal.
+func (f *Front) UndoTree(ctx context.Context, key ledger.Key, origin ledger.Origin) (ledger.TreeChange, error) {
+	return f.port.UndoTree(ctx, key, origin)
 }
 
 // List returns a page of a collection's live records. A child collection is in
@@ -89,7 +107,7 @@ func (f *Front) List(ctx context.Context, collection ledger.Collection, options 
 	return f.port.List(ctx, collection, options)
 }
 
-// History returns a page of a key's revisions, oldest first.
+// History returns a page of a key's revisions, oldest first, each with who wrote it and why.
 func (f *Front) History(ctx context.Context, key ledger.Key, options ledger.HistoryOptions) (ledger.HistoryPage, error) {
 	return f.port.History(ctx, key, options)
 }

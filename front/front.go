@@ -24,6 +24,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/index"
 	"github.com/daifuku-ledger/daifuku/front/internal/inspect"
 	"github.com/daifuku-ledger/daifuku/front/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/front/internal/prune"
 	"github.com/daifuku-ledger/daifuku/front/internal/read"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
@@ -32,6 +33,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/trim"
 	"github.com/daifuku-ledger/daifuku/front/internal/versions"
 	"github.com/daifuku-ledger/daifuku/front/internal/write"
+	"github.com/daifuku-ledger/daifuku/internal/core/fit"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
@@ -40,7 +42,7 @@ import (
 // Options tunes a Front. The zero value is ready to use.
 type Options struct {
 	// Schema, if set, is enforced on every revision written. Without it any JSON object is accepted.
-	// One with a sorted or unique line becomes the ledger's, as by [Front.ApplySchema]. While the ledger's has such a line, every server enforces that.
+	// One with an index or a business rule becomes the ledger's, as by [Front.ApplySchema]. While the ledger's has either, every server enforces that.
 	Schema *schema.Schema
 	// Timeout bounds each call, whatever its context allows. The default is 10 seconds.
 	Timeout time.Duration
@@ -78,6 +80,7 @@ type port struct {
 	*write.Writer
 	*versions.Steward
 	*erase.Eraser
+	*prune.Pruner
 	*outbox.Outbox
 	*inspect.Inspector
 	*trim.Trimmer
@@ -177,7 +180,10 @@ func assemble(srv *server.Server, s store.Store, keepsUp bool) *Front {
 		upkeep.Go(func() { steward.Upkeep(upkeeping) })
 	}
 	return &Front{
-		port: port{srv, reader, keeper, writer, steward, &erase.Eraser{Writer: writer}, box, &inspect.Inspector{Reader: reader}, &trim.Trimmer{Keeper: keeper}},
+		port: port{
+			srv, reader, keeper, writer, steward, &erase.Eraser{Writer: writer}, &prune.Pruner{Writer: writer},
+			box, &inspect.Inspector{Reader: reader}, &trim.Trimmer{Keeper: keeper},
+		},
 		close: sync.OnceValue(func() error {
 			endUpkeep()
 			grace := time.AfterFunc(time.Second, endLife)
@@ -202,10 +208,26 @@ func (f *Front) Schema() *schema.Schema {
 }
 
 // ApplySchema makes a schema the ledger's next version, unless it has had it before. Every server
-// takes it up within five seconds, and new sorted and unique lines are then built in the background.
-// If it has no such line, each server goes back to the schema of its own Options.
+// takes it up within five seconds, and new indexes are then built in the background.
+// If it has no index and no business rule, each server goes back to the schema of its own Options.
 func (f *Front) ApplySchema(ctx context.Context, s *schema.Schema, origin ledger.Origin) (ledger.SchemaVersion, error) {
 	return f.port.ApplySchema(ctx, s, origin)
+}
+
+// TrySchema says how a schema would suit the live records, and changes nothing. It reads them all, for as long as ctx allows.
+func (f *Front) TrySchema(ctx context.Context, s *schema.Schema) (ledger.SchemaTrial, error) {
+	for trial, options := fit.New(s), (ledger.ExportOptions{}); ; {
+		page, err := f.Export(ctx, options)
+		if err != nil {
+			return ledger.SchemaTrial{}, err
+		}
+		for _, record := range page.Records {
+			trial.Add(record)
+		}
+		if options.After = page.Next; page.Next == "" {
+			return trial.Result(), nil
+		}
+	}
 }
 
 // Indexes lists the sorted and unique lines that are still being built, or that records break.

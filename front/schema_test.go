@@ -50,7 +50,7 @@ func TestSchemaJudgesEveryNewRevision(t *testing.T) {
 		if result, err := f.Commit(t.Context(), early); err != nil || result.Commit != 1 {
 			t.Errorf("a repeat of a write from before the schema: got %+v, %v", result, err)
 		}
-		refused("0:n 0:old 2:b 3: ", op(ledger.Patch, "A/1", `{"s":"5"}`), op(ledger.Add, "A/1/B", `{}`), op(ledger.Add, "A/1/B", `{"b":1}`), op(ledger.Add, "A/1/C", `{}`))
+		refused("0:n 2:b 3: ", op(ledger.Patch, "A/1", `{"s":"5"}`), op(ledger.Add, "A/1/B", `{}`), op(ledger.Add, "A/1/B", `{"b":1}`), op(ledger.Add, "A/1/C", `{}`))
 		result, err := commit(op(ledger.Patch, "A/1", `{"old":null,"n":"7","s":"5"}`), increment("n", "2"), ledger.Op{Op: ledger.Delete, Key: "A/1/Old/1", Rev: ledger.AnyLive()})
 		if err != nil || result.Commit != 2 || string(result.Records[1].Doc) != `{"n":"9","s":"5"}` {
 			t.Fatalf("got %+v, %v", result, err)

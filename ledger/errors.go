@@ -111,6 +111,14 @@ type Violation struct {
 	// Path is such as lines[0].price. It is empty if the fault is the key's.
 	Path    string `json:"path"`
 	Problem string `json:"problem"`
+	// Rule is the schema's line, if that is a business rule, such as check(paid <= total).
+	Rule string `json:"rule,omitzero"`
 }
 
-func (v Violation) String() string { return strings.TrimSpace(v.Path + " " + v.Problem) }
+func (v Violation) String() string {
+	text := strings.TrimSpace(v.Path + " " + v.Problem)
+	if v.Rule != "" {
+		text += " (the line: " + v.Rule + ")"
+	}
+	return text
+}

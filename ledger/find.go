@@ -25,6 +25,8 @@ type FindOptions struct {
 	Limit int
 	// After is the Next of the page before.
 	After Cursor
+	// Fields is as in [ListOptions].
+	Fields string
 }
 
 // Source says which side answered a search.

@@ -53,6 +53,16 @@ type ListOptions struct {
 	FromSeq int64
 	// Descending lists from the last record to the first.
 	Descending bool
+	// At lists the records as they stood at that time, with no Count or Commit. One that has since been erased comes without its document.
+	At time.Time
+	// Fields, if set, keeps each document to these: names with commas between them, such as total,address.city.
+	Fields string
+}
+
+// TreeOptions narrows a tree. The fields are those of [ListOptions].
+type TreeOptions struct {
+	At     time.Time
+	Fields string
 }
 
 // HistoryOptions chooses a page of a key's revisions.
@@ -117,7 +127,7 @@ type RecordPage struct {
 // HistoryPage is part of a key's revisions, oldest first.
 type HistoryPage = RecordPage
 
-// Tree is the live records at and beneath a key, in key order, as of one commit.
+// Tree is the live records at and beneath a key, in key order, as of one commit. At a past time, that is the last which had changed any of them.
 type Tree struct {
 	Group   Key      `json:"group"`
 	Commit  int64    `json:"commit"`

@@ -37,6 +37,19 @@ type Record struct {
 	End         End       `json:"end"`
 	// Erased means that the document is gone for good.
 	Erased bool `json:"erased"`
+	// Partial means that Doc has only the fields that were asked for.
+	Partial bool `json:"partial"`
+	// Attribution is that of the commit which wrote the revision, and DeletedBy that of the one which deleted it. Only a history has them.
+	Attribution
+	DeletedBy *Attribution `json:"deleted_by"`
+}
+
+// Attribution is an [Origin] as a record shows it.
+type Attribution struct {
+	Actor         string `json:"actor,omitzero"`
+	OnBehalfOf    string `json:"on_behalf_of,omitzero"`
+	Reason        string `json:"reason,omitzero"`
+	CorrelationID string `json:"correlation_id,omitzero"`
 }
 
 // Live reports whether the revision has not ended.
@@ -108,9 +121,12 @@ func (r Record) MarshalJSON() ([]byte, error) {
 		EndedCommit *int64          `json:"ended_commit"`
 		End         *End            `json:"end"`
 		Erased      bool            `json:"erased,omitzero"`
+		Partial     bool            `json:"partial,omitzero"`
+		Attribution
+		DeletedBy *Attribution `json:"deleted_by,omitzero"`
 	}{
 		r.Key, r.Rev, r.Doc, orNull(r.Seq), r.Commit, r.CreatedAt.UTC().Format(timeLayout),
-		orNull(endedAt), orNull(r.EndedCommit), orNull(r.End), r.Erased,
+		orNull(endedAt), orNull(r.EndedCommit), orNull(r.End), r.Erased, r.Partial, r.Attribution, r.DeletedBy,
 	})
 }
 

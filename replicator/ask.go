@@ -29,9 +29,15 @@ func (r *Replicator) Find(ctx context.Context, kind string, options ledger.FindO
 	if options.Strong {
 		return r.front.FindOr(ctx, kind, options, within, nil)
 	}
-	return ask(ctx, r, func(identity exchange.Identity) (ledger.RecordPage, error) {
+	fields, err := r.front.Fields(options.Fields, kind, false)
+	if err != nil {
+		return ledger.RecordPage{}, err
+	}
+	page, err := ask(ctx, r, func(identity exchange.Identity) (ledger.RecordPage, error) {
 		return r.questions.Find(ctx, identity, kind, options, within)
 	})
+	fields.Keep(page.Records)
+	return page, err
 }
 
 // Feed returns a page of every group's commits, in the order in which SQL came to see them.

@@ -20,6 +20,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/daifuku-ledger/daifuku/front"
+	"github.com/daifuku-ledger/daifuku/internal/core/pick"
 	"github.com/daifuku-ledger/daifuku/internal/core/search"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -81,6 +82,7 @@ type frontFacts interface {
 	Identity(ctx context.Context) (exchange.Identity, error)
 	Receipt(ctx context.Context) (exchange.Receipt, error)
 	BacklogOf(ctx context.Context, unshipped func([]exchange.Marker) []exchange.Marker) (ledger.Status, error)
+	Fields(text, kind string, beneath bool) (pick.Fields, error)
 	FindOr(ctx context.Context, kind string, options ledger.FindOptions, within []string, elsewhere search.Finder) (ledger.RecordPage, error)
 	HeldSchema(ctx context.Context) (*schema.Schema, error)
 	LastSeq(ctx context.Context, collection ledger.Collection) (int64, error)

@@ -52,7 +52,7 @@ func everyTypeSchema(t *testing.T) *schema.Schema {
 	return testenv.Schema(t, source)
 }
 
-func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+func oneOf[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
 func randomItem(random *rand.Rand, fits bool) ledger.Op {
 	doc := map[string]json.RawMessage{"o": fmt.Appendf(nil, `{"n":%d}`, random.IntN(5))}
@@ -62,33 +62,33 @@ func randomItem(random *rand.Rand, fits bool) ledger.Op {
 		case n == 1:
 			doc[field] = []byte("null")
 		case n == 2 && !fits:
-			doc[field] = []byte(pick(random, samples[field].misfit))
+			doc[field] = []byte(oneOf(random, samples[field].misfit))
 		default:
-			doc[field] = []byte(pick(random, samples[field].fit))
+			doc[field] = []byte(oneOf(random, samples[field].fit))
 		}
 	}
 	if fits {
 		delete(doc, "day") // so that no unique value repeats
 	}
 	text, _ := json.Marshal(doc)
-	id := pick(random, []string{"", "a", "A", "😀", "\ufb00", "a-", strings.Repeat("k", 950)}) + fmt.Sprint(random.IntN(5))
-	return ledger.Op{Op: ledger.Put, Key: ledger.NewKey("Shop", pick(random, []string{"1", "10"})).Child("Item", id), Doc: text}
+	id := oneOf(random, []string{"", "a", "A", "😀", "\ufb00", "a-", strings.Repeat("k", 950)}) + fmt.Sprint(random.IntN(5))
+	return ledger.Op{Op: ledger.Put, Key: ledger.NewKey("Shop", oneOf(random, []string{"1", "10"})).Child("Item", id), Doc: text}
 }
 
 func sampleText(random *rand.Rand, field string) string {
 	if field == "o.n" {
 		return fmt.Sprint(random.IntN(5))
 	}
-	text := pick(random, samples[field].fit)
+	text := oneOf(random, samples[field].fit)
 	_ = json.Unmarshal([]byte(text), &text) // a number or a boolean stays as it is
 	return text
 }
 
 // randomSearch is one that x serves.
 func randomSearch(random *rand.Rand, x *schema.Index) (o ledger.FindOptions) {
-	o.Under, o.Limit = pick(random, []ledger.Key{"", "Shop"}), 4+random.IntN(30)
+	o.Under, o.Limit = oneOf(random, []ledger.Key{"", "Shop"}), 4+random.IntN(30)
 	if x.In != nil {
-		o.Under = pick(random, []ledger.Key{"Shop/1", "Shop/10/Item"})
+		o.Under = oneOf(random, []ledger.Key{"Shop/1", "Shop/10/Item"})
 	}
 	fixed, backward := random.IntN(len(x.Terms)+1)*random.IntN(2), random.IntN(2) == 0
 	for i, term := range x.Terms {
@@ -149,7 +149,7 @@ func TestTheFrontAndTheWarehouseGiveTheSamePages(t *testing.T) {
 			searches = 60 // the emulator reads its whole kind for each page
 		}
 		for range searches {
-			options := randomSearch(random, pick(random, s.Indexes()))
+			options := randomSearch(random, oneOf(random, s.Indexes()))
 			seen := map[ledger.Key]bool{}
 			for more := true; more; more = options.After != "" {
 				fromFront, err := f.Find(t.Context(), "Item", options)

@@ -135,7 +135,7 @@ func (l *line) bounds(t Type, closer string) (b Bounds, _ *Error) {
 	return b, nil
 }
 
-// modifier reads one of [], !, /pattern/, index and as NAME. They may come in any order.
+// modifier reads one of [], !, /pattern/, index, as NAME and the field's rules. They may come in any order.
 func (l *line) modifier(d declaration) (fault *Error) {
 	f, at := d.field, l.here()
 	before := *l
@@ -153,10 +153,20 @@ func (l *line) modifier(d declaration) (fault *Error) {
 		return at.fault("index a field of another type", "%q has the type %s, which cannot be indexed", f.Name, f.Type)
 	case word == "index":
 		f.Indexed = true
+	case word == "serial":
+		return l.serial(f, at)
+	case word == "scale":
+		return l.scale(f, at)
+	case word == "exists" && f.Type != Ref:
+		return at.fault("remove it", "only a ref takes exists")
+	case word == "exists":
+		f.Exists = true
+	case word == "frozen":
+		return at.fault("put frozen("+spell(f.Name)+") on a line of its own", "%q has no meaning here", word)
 	case word == "unique" || word == "sorted":
 		return at.fault("put "+word+"("+spell(f.Name)+") on a line of its own", "%q has no meaning here", word)
 	case word != "":
-		return at.fault(suggest.Hint(word, []string{"index"}, modifierHelp), "%.80q has no meaning here", word)
+		return at.fault(suggest.Hint(word, []string{"index", "serial", "scale", "exists"}, modifierHelp), "%.80q has no meaning here", word)
 	case l.accept("!"):
 		f.Required = true
 	case l.sees("[") && f.List:
@@ -164,6 +174,8 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	case l.accept("["):
 		f.List = true
 		f.Items, fault = l.bounds(String, "]")
+	case l.accept("="):
+		return l.defaultValue(f, at)
 	case l.accept("/"):
 		return l.fieldPattern(f, at)
 	default:
@@ -172,7 +184,7 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	return fault
 }
 
-const modifierHelp = "a field may take [], ! for required, /pattern/, index and as NAME, and a name with spaces or signs needs double quotes"
+const modifierHelp = "a field may take [], ! for required, /pattern/, index, serial, scale(2), exists, = VALUE and as NAME, and a name with spaces or signs needs double quotes"
 
 func (l *line) fieldPattern(f *Field, at Position) *Error {
 	source, closed := l.pattern()

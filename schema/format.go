@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"strconv"
 	"strings"
 )
 
@@ -25,6 +26,9 @@ func writeKind(out *strings.Builder, indent string, k *Kind) {
 	writeFields(out, indent+"  ", k.Fields)
 	for _, x := range k.Indexes {
 		writeLine(out, indent+"  "+x.String(), Declaration{Comment: x.Comment})
+	}
+	for _, r := range k.Rules {
+		writeLine(out, indent+"  "+r.String(), Declaration{Comment: r.Comment})
 	}
 	for _, child := range k.Children {
 		writeKind(out, indent+"  ", child)
@@ -74,6 +78,9 @@ func (f *Field) Signature() string {
 	if f.List {
 		text += "[" + f.Items.String() + "]"
 	}
+	if f.Scale != nil {
+		text += " scale(" + strconv.Itoa(*f.Scale) + ")"
+	}
 	if f.Required {
 		text += "!"
 	}
@@ -83,7 +90,7 @@ func (f *Field) Signature() string {
 	if f.Indexed {
 		text += " index"
 	}
-	return text
+	return text + f.ruleWords()
 }
 
 func (b Bounds) String() string {

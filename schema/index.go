@@ -15,11 +15,13 @@ const (
 	MaxTerms = 8
 )
 
-// Index is a sorted or a unique line. The front keeps a kind's live records in the order of either.
+// Index is a sorted or a unique line, by which the front keeps a kind's live records in order, or else a field marked exists.
 type Index struct {
 	Kind *Kind
 	// Unique means that no two records may have the same values, unless one of those is missing.
 	Unique bool
+	// Exists means that its one term is a ref, perhaps in a list. It finds the records that refer to a key, and serves no search.
+	Exists bool
 	Terms  []Term
 	// In is the kind above within whose records it holds, or nil for the whole ledger.
 	In       *Kind
@@ -38,23 +40,22 @@ type Term struct {
 // Type returns that of the term's field.
 func (t Term) Type() Type { return t.Path[len(t.Path)-1].Type }
 
-// Indexes lists every kind's.
+// Indexes lists every kind's, and its References.
 func (s *Schema) Indexes() (indexes []*Index) {
 	for _, k := range s.Kinds() {
-		indexes = append(indexes, k.Indexes...)
+		indexes = append(append(indexes, k.Indexes...), k.References...)
 	}
 	return indexes
 }
 
 // String spells the line, such as sorted(status, placed desc) in Customer.
 func (x *Index) String() string {
+	if x.Exists {
+		return spellPath(x.Terms[0].Path) + ": ref(" + x.Ref().Name + ") exists"
+	}
 	terms := make([]string, len(x.Terms))
 	for i, t := range x.Terms {
-		names := namesOf(t.Path)
-		for j := range names {
-			names[j] = spell(names[j])
-		}
-		if terms[i] = strings.Join(names, "."); t.NoCase {
+		if terms[i] = spellPath(t.Path); t.NoCase {
 			terms[i] += " nocase"
 		}
 		if t.Descending {
@@ -141,15 +142,11 @@ func (l *line) index(k *Kind) (*Index, *Error) {
 	return x, nil
 }
 
-func (l *line) term(x *Index) (t Term, _ *Error) {
-	var names []string
-	for more := true; more; more = l.accept(".") {
-		name, _, fault := l.name()
-		if names = append(names, name); fault != nil {
-			return t, fault
-		}
+func (l *line) term(x *Index) (t Term, fault *Error) {
+	if t.Name, fault = l.dottedName(); fault != nil {
+		return t, fault
 	}
-	for t.Name = strings.Join(names, "."); ; {
+	for {
 		switch at, word := l.here(), strings.ToLower(l.word()); {
 		case word == "":
 			return t, nil
@@ -165,16 +162,13 @@ func (l *line) term(x *Index) (t Term, _ *Error) {
 	}
 }
 
-func (p *parser) addIndex(parent *block, l *line, above []string) *Error {
-	if parent.kind == nil || parent.field != nil {
-		return l.here().fault("line it up with its kind's own fields, and name a field inside an object as address.city", "this line is not directly beneath a kind")
-	} else if len(parent.kind.Indexes) == MaxIndexes {
-		return l.here().fault("remove one", "%s is over the limit of %d sorted and unique lines", parent.kind.Name, MaxIndexes)
+func addIndex(k *Kind, l *line, above []string) *Error {
+	if len(k.Indexes) == MaxIndexes {
+		return l.here().fault("remove one", "%s is over the limit of %d sorted and unique lines", k.Name, MaxIndexes)
 	}
-	x, fault := l.index(parent.kind)
+	x, fault := l.index(k)
 	if fault == nil {
-		x.Comment = l.commentWith(above)
-		parent.kind.Indexes = append(parent.kind.Indexes, x)
+		x.Comment, k.Indexes = l.commentWith(above), append(k.Indexes, x)
 	}
 	return fault
 }

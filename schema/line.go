@@ -17,6 +17,8 @@ type line struct {
 	offset int
 	// counted is the offset up to which start.Column has been moved on.
 	counted int
+	// hasLinesBeneath tells an object that is named keep from the rule.
+	hasLinesBeneath bool
 }
 
 func (l *line) rest() string { return l.text[l.offset:] }
@@ -84,6 +86,18 @@ func (l *line) name() (name string, quoted bool, _ *Error) {
 	}
 	l.offset += int(dec.InputOffset())
 	return token.String(), true, nil
+}
+
+// dottedName reads names that are joined by dots.
+func (l *line) dottedName() (string, *Error) {
+	var names []string
+	for more := true; more; more = l.accept(".") {
+		name, _, fault := l.name()
+		if names = append(names, name); fault != nil {
+			return "", fault
+		}
+	}
+	return strings.Join(names, "."), nil
 }
 
 // until reads up to a closing bracket, and past it.

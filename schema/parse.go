@@ -41,8 +41,8 @@ type block struct {
 	kind  *Kind
 	// field is nil on a kind's line.
 	field *Field
-	// isIndex marks a sorted or a unique line, which has nothing beneath it.
-	isIndex bool
+	// isLeaf marks the line of an index or of a rule, which has nothing beneath it.
+	isLeaf bool
 	// broken hides the faults that would follow from this line's own.
 	broken bool
 }
@@ -61,14 +61,16 @@ func Parse(file, source string) (*Schema, error) {
 	}
 	p := &parser{schema: &Schema{byName: map[string]*Kind{}}, open: []*block{{}}, fields: map[*Kind]int{}}
 	source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source, "\ufeff"))
-	for i, text := range strings.Split(source, "\n") {
-		if p.readLine(&line{text: text, start: Position{file, i + 1, 1}}); len(p.faults) >= maxErrors {
+	lines := strings.Split(source, "\n")
+	for i, text := range lines {
+		if p.readLine(&line{text: text, start: Position{file, i + 1, 1}, hasLinesBeneath: encloses(text, lines[i+1:])}); len(p.faults) >= maxErrors {
 			return nil, p.faults
 		}
 	}
 	p.closeTo(1)
 	if p.resolveRefs(); len(p.faults) == 0 {
 		p.resolveIndexes()
+		p.resolveRules()
 	}
 	if len(p.faults) == 0 && len(p.schema.Roots) == 0 {
 		p.note(start.fault("start with one, such as Customer, and indent its fields beneath it", "the schema has no kind"))
@@ -81,6 +83,20 @@ func Parse(file, source string) (*Schema, error) {
 		return nil, p.faults[:min(len(p.faults), maxErrors)]
 	}
 	return p.schema, nil
+}
+
+// encloses reports whether the next line that says anything is indented further than this one.
+func encloses(text string, following []string) bool {
+	own := line{text: text}
+	if own.atEnd() {
+		return false
+	}
+	for _, text := range following {
+		if next := (line{text: text}); !next.atEnd() {
+			return next.offset > own.offset
+		}
+	}
+	return false
 }
 
 func (p *parser) note(fault *Error) {
@@ -115,14 +131,14 @@ func (p *parser) readLine(l *line) {
 	next := &block{kind: parent.kind, broken: true}
 	p.open = append(p.open, next)
 	switch {
-	case parent.isIndex:
-		p.note(l.here().fault("line the two up", "this line is indented beneath a sorted or unique line"))
+	case parent.isLeaf:
+		p.note(l.here().fault("line the two up", "this line is indented beneath a sorted or unique line, or a rule"))
 		return
 	case parent.broken:
 		return
-	case l.startsIndex():
-		next.isIndex = true
-		p.note(p.addIndex(parent, l, above))
+	case l.startsIndex() || l.startsRule():
+		next.isLeaf = true
+		p.note(addLeaf(parent, l, above))
 		return
 	}
 	d, fault := l.declaration()
@@ -141,6 +157,15 @@ func (p *parser) readLine(l *line) {
 	}
 	next.broken = fault != nil
 	p.note(fault)
+}
+
+func addLeaf(parent *block, l *line, above []string) *Error {
+	if parent.kind == nil || parent.field != nil {
+		return l.here().fault("line it up with its kind's own fields, and name a field inside an object as address.city", "this line is not directly beneath a kind")
+	} else if l.startsIndex() {
+		return addIndex(parent.kind, l, above)
+	}
+	return addRule(parent.kind, l, above)
 }
 
 // enclosing ends the blocks that a line with this indentation is not in.

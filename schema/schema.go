@@ -32,7 +32,17 @@ type Kind struct {
 	Fields   []*Field
 	// Indexes are its sorted and unique lines.
 	Indexes []*Index
-	tables  []*Table
+	// Rules are its check, frozen, keep and needs parent lines.
+	Rules []*Rule
+	// References has an index for each field that is marked exists.
+	References []*Index
+	// NeededBy has those of any kind that lead to this one.
+	NeededBy []*Index
+	// Serial is its field of that sort, or nil.
+	Serial      *Field
+	hasDefaults bool
+	rank        int
+	tables      []*Table
 }
 
 // Declaration is what a kind and a field have in common.
@@ -62,6 +72,16 @@ type Field struct {
 	Ref *Kind
 	// Fields are an object's.
 	Fields []*Field
+	// Serial is the number of a collection's first record, or 0 if the ledger does not number by this field.
+	Serial int64
+	// Default is canonical JSON, or nil.
+	Default []byte
+	// Scale, if set, is the most decimal places.
+	Scale *int
+	// Exists means that a ref's record must be live, and in the same group.
+	Exists bool
+	// defaultText is the default as the line has it.
+	defaultText literal
 }
 
 // Type is a field's type, as the language spells it.
@@ -115,6 +135,30 @@ func (s *Schema) Kinds() (kinds []*Kind) {
 	add(s.Roots)
 	return kinds
 }
+
+// Binds reports whether the schema has a line that every server of a ledger must obey: an index, or a business rule.
+func (s *Schema) Binds() bool {
+	return slices.ContainsFunc(s.Kinds(), func(k *Kind) bool {
+		binds := len(k.Indexes)+len(k.Rules) > 0
+		eachField(nil, k.Fields, func(path []*Field) {
+			f := path[len(path)-1]
+			binds = binds || f.Serial != 0 || f.Default != nil || f.Scale != nil || f.Exists
+		})
+		return binds
+	})
+}
+
+// eachField visits the path to each field, at any depth.
+func eachField(above, fields []*Field, visit func(path []*Field)) {
+	for _, f := range fields {
+		path := append(slices.Clone(above), f)
+		visit(path)
+		eachField(path, f.Fields, visit)
+	}
+}
+
+// MustBeGiven reports whether a writer must send the field: it is required, and the ledger does not fill it in.
+func (f *Field) MustBeGiven() bool { return f.Required && f.Default == nil && f.Serial == 0 }
 
 // Path returns the kinds in a key of k, the root first.
 func (k *Kind) Path() []*Kind {

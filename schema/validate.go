@@ -12,16 +12,10 @@ import (
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-// Violations returns all that is wrong with a canonical document under this key,
+// Violations returns all that is wrong with a canonical document as a key's first,
 // up to [ledger.MaxViolations]. Null counts as a missing field.
 func (s *Schema) Violations(key ledger.Key, doc []byte) []ledger.Violation {
-	v := validation{key: key}
-	if k, problem := s.KindOf(key); k == nil {
-		v.add(problem)
-	} else {
-		v.object(k.Fields, doc)
-	}
-	return v.found
+	return s.Judge(Write{Key: key, After: s.Complete(Write{Key: key, After: doc})})
 }
 
 // KindOf returns the kind of a key, or else why the schema has no place for the key.
@@ -60,7 +54,7 @@ func (k *Kind) CheckSearch(field, text string) (problem string) {
 				return "is an object; name a field in it, such as " + field + "." + f.Fields[0].Name
 			default:
 				// Bounds are left out, since older records may lie beyond them.
-				return (&Field{Type: f.Type, Values: f.Values, Ref: f.Ref}).Check(f.FromText(text))
+				return f.plain().Check(f.FromText(text))
 			}
 		}
 		dot := strings.LastIndexByte(name, '.')
@@ -146,48 +140,79 @@ func (v *validation) within(s step, check func()) {
 	}
 }
 
-func (v *validation) object(fields []*Field, value []byte) {
+func isMissing(value []byte) bool { return value == nil || string(value) == canon.Null }
+
+// object and those beneath it pass over a value that is the same as before, which may be nil.
+func (v *validation) object(fields []*Field, value, before []byte) {
 	members := canon.Members(value)
+	var had canon.Object
+	if before != nil {
+		had = canon.Members(before)
+	}
 	for _, f := range fields {
-		v.within(step{f.Name, -1}, func() { v.field(f, members[f.Name]) })
+		v.within(step{f.Name, -1}, func() { v.field(f, members[f.Name], had[f.Name]) })
 		delete(members, f.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		v.within(step{name, -1}, func() {
-			if len(v.found) < maxHints {
+			switch {
+			case canon.Equal(members[name], had[name]):
+			case len(v.found) < maxHints:
 				v.add("is not in the schema" + hint(name, namesOf(fields)))
-			} else {
+			default:
 				v.add("is not in the schema")
 			}
 		})
 	}
 }
 
-func (v *validation) field(f *Field, value []byte) {
+func (v *validation) field(f *Field, value, before []byte) {
 	switch {
-	case value == nil || string(value) == canon.Null:
-		if f.Required {
+	case isMissing(value):
+		if f.MustBeGiven() {
 			v.add("is required")
 		}
+	case canon.Equal(value, before):
 	case !f.List:
-		v.item(f, value)
+		v.item(f, value, before)
 	case !canon.IsArray(value):
 		v.add("must be a list, not " + excerpt(value))
 	default:
-		items := canon.Items(value)
-		if !f.Items.admit(Int, strconv.Itoa(len(items))) {
-			v.add(fmt.Sprintf("must have %s items, not %d", f.Items.inWords(), len(items)))
-		}
-		for i, item := range items {
-			v.within(step{index: i}, func() { v.item(f, item) })
-		}
+		v.list(f, canon.Items(value), before)
 	}
 }
 
-func (v *validation) item(f *Field, value []byte) {
+// list knows an item that has moved by its value, and one that was edited by its place.
+func (v *validation) list(f *Field, items [][]byte, before []byte) {
+	var had [][]byte
+	if canon.IsArray(before) {
+		had = canon.Items(before)
+	}
+	if !f.Items.admit(Int, strconv.Itoa(len(items))) && (before == nil || len(items) != len(had)) {
+		v.add(fmt.Sprintf("must have %s items, not %d", f.Items.inWords(), len(items)))
+	}
+	unpaired := map[string]int{}
+	for _, item := range had {
+		unpaired[string(item)]++
+	}
+	for i, item := range items {
+		var inPlace []byte
+		if unpaired[string(item)] > 0 {
+			unpaired[string(item)]--
+			continue
+		} else if i < len(had) {
+			inPlace = had[i]
+		}
+		v.within(step{index: i}, func() { v.item(f, item, inPlace) })
+	}
+}
+
+func (v *validation) item(f *Field, value, before []byte) {
 	if f.Type == Object && canon.IsObject(value) {
-		v.object(f.Fields, value)
-	} else {
-		v.add(f.Check(value))
+		v.object(f.Fields, value, before)
+	} else if problem := f.Check(value); problem != "" && !v.full() && !canon.Equal(value, before) {
+		if v.add(problem); f.exceedsScale(value) {
+			v.found[len(v.found)-1].Rule = lineOf([]*Field{f})
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"fmt"
@@ -34,6 +35,8 @@ func (f *Field) Check(value []byte) (problem string) {
 		return fmt.Sprintf("must be a key such as %s, not %s", f.Ref.KeyShape(), excerpt(value))
 	case !ok:
 		return fmt.Sprintf("must be %s, not %s", expectations[f.Type], excerpt(value))
+	case f.exceedsScale(value):
+		return fmt.Sprintf("must have at most %d decimal places, which %s does not", *f.Scale, excerpt(value))
 	case !f.Bounds.admit(f.Type, measure):
 		if unit, isLength := lengthUnits[f.Type]; isLength {
 			return fmt.Sprintf("must have %s %s, not %s", f.Bounds.inWords(), unit, measure)
@@ -43,6 +46,16 @@ func (f *Field) Check(value []byte) (problem string) {
 		return fmt.Sprintf("must match /%s/, which %s does not", f.Pattern, excerpt(value))
 	}
 	return ""
+}
+
+// exceedsScale goes by the value, so zeros at the end are no places.
+func (f *Field) exceedsScale(value []byte) bool {
+	if f.Scale == nil {
+		return false
+	}
+	number, isNumber := canon.NumberIn(value)
+	_, fraction, _ := bytes.Cut(number, []byte("."))
+	return isNumber && len(bytes.TrimRight(fraction, "0")) > *f.Scale
 }
 
 // FromText returns the JSON that text stands for as a value of f: a number or a

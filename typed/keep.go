@@ -14,6 +14,8 @@ var errAmbiguousList = errors.New("it rearranges a list and edits an element wit
 func (item Item[T]) changedDoc() ([]byte, error) {
 	if item.Doc == nil {
 		return nil, ledger.ErrInvalid.Errorf("the item to update has no document; get it from the ledger first").For(item.Key)
+	} else if item.Partial {
+		return nil, ledger.ErrInvalid.Errorf("the item to update has only some of its fields; get it whole, or patch it").For(item.Key)
 	}
 	unchanged, err := Decode[T](item.Record)
 	if err != nil {

@@ -139,7 +139,7 @@ func (p *pending) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Res
 	if err != nil {
 		return ledger.Result{}, err
 	}
-	keys, _ := plan.Reads()
+	keys := plan.Keys()
 	for i, op := range tx.Ops {
 		op.Key, op.Doc, op.If = keys[i], slices.Clone(op.Doc), slices.Clone(op.If)
 		p.ops = append(p.ops, op)
@@ -158,9 +158,12 @@ func (p *pending) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Res
 	return ledger.Result{Group: plan.Group(), Records: effect.Result.Records}, nil
 }
 
-// try asks for the schema only after a refusal that types could overturn, since a client pays a call for it.
+// try goes by a schema that may be a moment old, since a client pays a call for it. It asks again after a refusal that types could overturn.
 func (p *pending) try(ctx context.Context, plan *rules.Plan, ops []ledger.Op) (*rules.Effect, error) {
 	state, stamp := trial{ctx, p}, rules.Stamp{NewID: ledger.NewID}
+	if schema, _ := enforced.Recent(ctx, p.db); schema != nil { // most writes come out the same without it
+		plan.Foresee(schema)
+	}
 	effect, err := plan.Apply(state, stamp)
 	readsValues := slices.ContainsFunc(ops, func(op ledger.Op) bool { return op.If != nil || op.Op == ledger.Increment })
 	if !readsValues || !errors.Is(err, ledger.ErrGuardFailed) && !errors.Is(err, ledger.ErrInvalid) {
@@ -170,7 +173,7 @@ func (p *pending) try(ctx context.Context, plan *rules.Plan, ops []ledger.Op) (*
 	if schema == nil {
 		return nil, cmp.Or(schemaErr, err)
 	}
-	plan.Enforce(schema)
+	plan.Foresee(schema)
 	return plan.Apply(state, stamp)
 }
 

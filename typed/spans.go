@@ -18,6 +18,8 @@ func (p *pending) page(ctx context.Context, collection ledger.Collection, option
 	return passOn(ctx, p, collection.Key("-"), func() (ledger.Page, error) {
 		if collection.Parent() == "" {
 			return ledger.Page{}, ledger.ErrCrossGroup.Errorf("the root collection %s spans groups", collection)
+		} else if !options.At.IsZero() {
+			return ledger.Page{}, ledger.ErrInvalid.Errorf("a transaction lists the present; list the past outside it")
 		}
 		page, err := p.db.List(ctx, collection, options)
 		if err != nil {

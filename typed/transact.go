@@ -24,7 +24,7 @@ import (
 //
 // Get sees the transaction's own writes; other reads must come before them. The
 // records that writes return inside work have no Commit or time yet, and new ones
-// no Seq: the result has those, one record a write. Only a change to what work
+// no Seq or serial: the result has those, one record a write. Only a change to what work
 // saw is a conflict: a key, a count, a tree, or the part of a collection or of a search that it walked.
 //
 // An [IdempotencyKey] is looked up first. If it has been used, by the same actor on this group, work does

@@ -27,7 +27,7 @@ func TestNoCallbackOutlastsACancelledCall(t *testing.T) {
 			return w.Heads(ctx, func(audit.Header) error { return visit() }, func(audit.Head) error { return nil })
 		},
 		"EachLive": func(ctx context.Context, visit func() error) error {
-			return w.EachLive(ctx, func(ledger.Key, []byte) { _ = visit() })
+			return w.EachLive(ctx, func(ledger.Record) { _ = visit() })
 		},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())

@@ -64,7 +64,7 @@ func (c *Copy) queue(s *state, tx ledger.Transaction) (ledger.Result, error) {
 		return ledger.Result{}, err
 	}
 	result := ledger.Result{Group: plan.Group(), Records: effect.Result.Records}
-	keys, _ := plan.Reads()
+	keys := plan.Keys()
 	if effect.Commit == nil {
 		for i, record := range result.Records {
 			if record != nil {

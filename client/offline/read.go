@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/daifuku-ledger/daifuku/internal/core/pick"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
@@ -16,12 +17,16 @@ func notSynced(key ledger.Key) error {
 	return ledger.ErrUnavailable.Errorf("the copy does not have the group %s yet; follow it, and sync", key.Group()).For(key)
 }
 
+func noPast() error {
+	return ledger.ErrInvalid.Errorf("a copy holds only each key's latest revision; ask the server for earlier ones")
+}
+
 // Get returns a key's live record, with queued writes applied. The copy has no earlier revisions.
 func (c *Copy) Get(_ context.Context, key ledger.Key, options ledger.GetOptions) (record ledger.Record, _ error) {
 	if err := key.Validate(); err != nil {
 		return record, err
 	} else if options.Rev != nil || !options.At.IsZero() {
-		return record, ledger.ErrInvalid.Errorf("a copy holds only each key's latest revision; ask the server for earlier ones")
+		return record, noPast()
 	}
 	err := c.file.view(func(s *state) error {
 		shown := s.entry(key).shown()
@@ -78,9 +83,15 @@ func (c *Copy) List(_ context.Context, collection ledger.Collection, options led
 		return page, cmp.Or(err, collection.Validate())
 	} else if badCursor != nil {
 		return page, ledger.BadCursor(options.After)
+	} else if !options.At.IsZero() {
+		return page, noPast()
+	}
+	fields, err := pick.Parse(options.Fields, c.options.Schema, collection.Kind(), false)
+	if err != nil {
+		return page, err
 	}
 	var all []ledger.Record
-	err := c.file.view(func(s *state) error {
+	err = c.file.view(func(s *state) error {
 		all = s.live(ledger.Key(collection), func(key ledger.Key) bool { return key.Siblings() == collection })
 		if parent := collection.Parent(); len(all) == 0 && parent != "" && !s.head(parent.Group()).Synced {
 			return notSynced(parent)
@@ -106,6 +117,7 @@ func (c *Copy) List(_ context.Context, collection ledger.Collection, options led
 	if page.Records = all[min(int(skipped), len(all)):]; options.Limit > 0 && len(page.Records) > options.Limit {
 		page.Records, page.Next = page.Records[:options.Limit], ledger.Cursor(strconv.Itoa(int(skipped)+options.Limit))
 	}
+	fields.Keep(page.Records)
 	return page, err
 }
 

@@ -17,8 +17,8 @@ import (
 
 type schemaApply struct {
 	schemaFile `embed:""`
-	DryRun     bool   `help:"Say what would change in the warehouse, or why it would be refused."`
-	Ledger     bool   `help:"Give it to the ledger in any case, as to remove the last sorted or unique line."`
+	DryRun     bool   `help:"Say what would change in the warehouse, and which live records the schema would refuse."`
+	Ledger     bool   `help:"Give it to the ledger in any case, as to remove the last index or rule."`
 	Actor      string `help:"Who asks. The default is your user name."`
 	Reason     string `help:"Why."`
 }
@@ -32,44 +32,69 @@ func (c *schemaApply) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	forLedger := !c.DryRun && (c.Ledger || len(s.Indexes()) > 0)
+	forLedger := !c.DryRun && (c.Ledger || s.Binds())
+	namesServer := g.URL != defaultURL || os.Getenv(variablePrefix+"_URL") != ""
 	// The warehouse comes first, since only it can refuse.
-	if g.Warehouse != "" || !forLedger {
+	if g.Warehouse != "" || !forLedger && (!c.DryRun || !namesServer && g.Store == "") {
 		if err := g.withWarehouse(ctx, func(w *warehouse.Warehouse) error { return c.toWarehouse(ctx, w, s) }); err != nil || !forLedger {
 			return err
 		}
 	}
-	origin := (&originFlags{Actor: c.Actor, Reason: c.Reason}).origin()
-	switch namesServer := g.URL != defaultURL || os.Getenv(variablePrefix+"_URL") != ""; {
+	switch {
 	case !namesServer && g.Store != "":
-		return toStore(ctx, g, s, origin)
+		return c.toStore(ctx, g, s)
 	case !namesServer && g.Warehouse != "" && !c.Ledger:
 		// The server at the default address may be another ledger's.
-		fmt.Fprintln(os.Stderr, "daifuku: its sorted and unique lines are not in force until the ledger has it; give --url or --store too, or start a server with it")
+		fmt.Fprintln(os.Stderr, "daifuku: its indexes and rules are not in force until the ledger has it; give --url or --store too, or start a server with it")
 		return nil
 	}
-	return toServer(ctx, g, s, origin)
+	return c.toServer(ctx, g, s)
 }
 
-func toStore(ctx context.Context, g *globals, s *schema.Schema, origin ledger.Origin) (err error) {
-	f, err := g.openFront(ctx, front.Options{MustExist: true})
+func (c *schemaApply) origin() ledger.Origin {
+	return (&originFlags{Actor: c.Actor, Reason: c.Reason}).origin()
+}
+
+// try prints a trial on the ledger's own records, unless the warehouse has given one.
+func (c *schemaApply) try(g *globals, trial func() (ledger.SchemaTrial, error)) error {
+	if g.Warehouse != "" {
+		return nil
+	}
+	return c.report(trial())
+}
+
+func (c *schemaApply) report(trial ledger.SchemaTrial, err error) error {
+	if err == nil {
+		printTrial(trial, c.DryRun)
+	}
+	return err
+}
+
+func (c *schemaApply) toStore(ctx context.Context, g *globals, s *schema.Schema) (err error) {
+	f, err := g.openFront(ctx, front.Options{MustExist: true, LeaveAsIs: c.DryRun})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	v, err := f.ApplySchema(ctx, s, origin)
+	if err := c.try(g, func() (ledger.SchemaTrial, error) { return f.TrySchema(ctx, s) }); err != nil || c.DryRun {
+		return err
+	}
+	v, err := f.ApplySchema(ctx, s, c.origin())
 	if err != nil {
 		return err
 	}
 	return awaitIndexes(ctx, v, f.Indexes)
 }
 
-func toServer(ctx context.Context, g *globals, s *schema.Schema, origin ledger.Origin) error {
+func (c *schemaApply) toServer(ctx context.Context, g *globals, s *schema.Schema) error {
 	db, _, err := g.connectForBulk(ctx)
 	if err != nil {
 		return err
 	}
-	v, err := db.ApplySchema(ctx, s.String(), origin)
+	if err := c.try(g, func() (ledger.SchemaTrial, error) { return db.TrySchema(ctx, s.String()) }); err != nil || c.DryRun {
+		return err
+	}
+	v, err := db.ApplySchema(ctx, s.String(), c.origin())
 	if err != nil {
 		return err
 	}
@@ -108,7 +133,7 @@ func awaitIndexes(ctx context.Context, v ledger.SchemaVersion, list func(context
 
 // tryOnWarehouse keeps a schema that the warehouse would refuse from becoming the ledger's, and so every server's. s may be nil.
 func (g *globals) tryOnWarehouse(ctx context.Context, s *schema.Schema) error {
-	if s == nil || len(s.Indexes()) == 0 || g.Warehouse == "" {
+	if s == nil || !s.Binds() || g.Warehouse == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, firstContact)
@@ -137,7 +162,9 @@ func (c *schemaApply) toWarehouse(ctx context.Context, w *warehouse.Warehouse, s
 	for _, change := range v.Changes {
 		fmt.Println(change)
 	}
-	if c.DryRun {
+	if err := c.report(tryInWarehouse(ctx, w, s)); err != nil {
+		return err
+	} else if c.DryRun {
 		fmt.Printf("dry run: this would be version %d\n", v.Number)
 		return nil
 	}

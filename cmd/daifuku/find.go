@@ -24,6 +24,7 @@ type findCommand struct {
 	Strong     bool              `help:"Insist on the front, which shows every acknowledged write."`
 	Under      string            `placeholder:"KEY" help:"Look only at and beneath this key."`
 	Limit      uint              `placeholder:"N" help:"Stop after this many records."`
+	fieldsFlag `embed:""`
 }
 
 func (c *findCommand) Run(ctx context.Context, g *globals) error {
@@ -33,7 +34,7 @@ func (c *findCommand) Run(ctx context.Context, g *globals) error {
 	}
 	options := ledger.FindOptions{
 		GT: c.GT, GTE: c.GTE, LT: c.LT, LTE: c.LTE, Prefix: c.Prefix, Sort: c.Sort, Strong: c.Strong,
-		Under: ledger.Key(c.Under), Limit: int(min(c.Limit, ledger.MaxPageSize)),
+		Under: ledger.Key(c.Under), Fields: c.Fields, Limit: int(min(c.Limit, ledger.MaxPageSize)),
 	}
 	for _, condition := range c.Conditions {
 		name, value, ok := strings.Cut(condition, "=")

@@ -63,7 +63,8 @@ type commandLine struct {
 	Undo     undoCommand     `cmd:"" group:"Records" help:"Take back a record's last change."`
 	Transact transactCommand `cmd:"" group:"Records" help:"Run several operations, all or nothing."`
 	List     listCommand     `cmd:"" group:"Records" help:"Print a collection's live records, one a line."`
-	History  historyCommand  `cmd:"" group:"Records" help:"Print a key's revisions, oldest first, one a line."`
+	Tree     treeCommand     `cmd:"" group:"Records" help:"Print the live records at and beneath a key, one a line."`
+	History  historyCommand  `cmd:"" group:"Records" help:"Print a key's revisions with who wrote them and why, oldest first."`
 	Find     findCommand     `cmd:"" group:"Records" help:"Print a kind's live records that match, one a line."`
 	Import   importCommand   `cmd:"" group:"Records" help:"Load CSV, TSV or JSON Lines files."`
 	Adopt    adoptCommand    `cmd:"" group:"Records" help:"Copy an existing Datastore application's entities, and later their changes."`

@@ -71,11 +71,17 @@ func (c *getCommand) printMany(ctx context.Context, db *client.Client) error {
 }
 
 type listCommand struct {
-	Collection string `arg:"" help:"Such as Customer or Customer/c1/Order."`
-	Limit      uint   `placeholder:"N" help:"Stop after this many records."`
-	FromSeq    int64  `placeholder:"N" help:"Start at this sequence number."`
-	Desc       bool   `help:"List from the last to the first."`
-	Count      bool   `help:"Print only the number of live records."`
+	Collection string    `arg:"" help:"Such as Customer or Customer/c1/Order."`
+	Limit      uint      `placeholder:"N" help:"Stop after this many records."`
+	FromSeq    int64     `placeholder:"N" help:"Start at this sequence number."`
+	Desc       bool      `help:"List from the last to the first."`
+	Count      bool      `xor:"when" help:"Print only the number of live records."`
+	At         time.Time `xor:"when" env:"-" placeholder:"TIME" help:"List them as they stood at this time, such as 2026-01-31T23:59:59Z."`
+	fieldsFlag `embed:""`
+}
+
+type fieldsFlag struct {
+	Fields string `env:"-" placeholder:"A,B" help:"Keep each document to these fields, such as total,address.city."`
 }
 
 func (c *listCommand) Run(ctx context.Context, g *globals) error {
@@ -84,7 +90,7 @@ func (c *listCommand) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	if !c.Count {
-		options := ledger.ListOptions{FromSeq: c.FromSeq, Descending: c.Desc}
+		options := ledger.ListOptions{FromSeq: c.FromSeq, Descending: c.Desc, At: c.At, Fields: c.Fields}
 		return printRecords(typed.All[json.RawMessage](ctx, db, ledger.Collection(c.Collection), options), c.Limit)
 	}
 	count, err := typed.Count(ctx, db, ledger.Collection(c.Collection))
@@ -92,6 +98,21 @@ func (c *listCommand) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	return printJSON(count)
+}
+
+type treeCommand struct {
+	Key        keyArg    `arg:"" help:"Such as Customer/c1."`
+	At         time.Time `env:"-" placeholder:"TIME" help:"Print them as they stood at this time."`
+	fieldsFlag `embed:""`
+}
+
+func (c *treeCommand) Run(ctx context.Context, g *globals) error {
+	db, err := g.connect(briefly)
+	if err != nil {
+		return err
+	}
+	tree, err := db.TreeWith(ctx, ledger.Key(c.Key), ledger.TreeOptions{At: c.At, Fields: c.Fields})
+	return cmp.Or(err, printList(tree.Records, true, nil, nil))
 }
 
 type historyCommand struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/infer"
 	"github.com/daifuku-ledger/daifuku/internal/generate"
+	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
@@ -20,7 +21,7 @@ type schemaCommand struct {
 	JSONSchema schemaJSON  `cmd:"" name:"json-schema" help:"Print JSON Schema."`
 	SQL        schemaSQL   `cmd:"" name:"sql" help:"Print the typed tables' SQL."`
 	Map        schemaMap   `cmd:"" help:"Print a mind map."`
-	Apply      schemaApply `cmd:"" help:"Give the warehouse this schema and, if it has sorted or unique lines, the ledger."`
+	Apply      schemaApply `cmd:"" help:"Give the warehouse this schema and, if it has indexes or business rules, the ledger."`
 	Infer      schemaInfer `cmd:"" help:"Draft a schema from the warehouse's live records."`
 }
 
@@ -126,7 +127,9 @@ func (c *schemaMap) Run() error {
 
 func (schemaInfer) Run(ctx context.Context, g *globals) error {
 	var survey infer.Survey
-	if err := g.withWarehouse(ctx, func(w *warehouse.Warehouse) error { return w.Port().EachLive(ctx, survey.Add) }); err != nil {
+	if err := g.withWarehouse(ctx, func(w *warehouse.Warehouse) error {
+		return w.Port().EachLive(ctx, func(r ledger.Record) { survey.Add(r.Key, r.Doc) })
+	}); err != nil {
 		return err
 	}
 	source, caveats, err := survey.Draft()

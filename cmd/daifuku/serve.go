@@ -81,6 +81,7 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 	if err := f.Ready(ctx); err != nil {
 		return err
 	}
+	trySchema := planTrial(ctx, f, w)
 	if w != nil {
 		options, err := c.options(f.Port().OwnSchema, c.NoMigrate)
 		if err != nil {
@@ -123,6 +124,7 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 		return err
 	}
 	slog.Info("serving", "url", e.url)
+	defer inBackground(ctx, trySchema)()
 	return serveHTTP(ctx, e, f)
 }
 

@@ -122,10 +122,14 @@ func (c *putCommand) Run(ctx context.Context, g *globals) error {
 type deleteCommand struct {
 	Key        keyArg `arg:"" help:"Such as Customer/c1."`
 	Rev        string `default:"*" help:"Delete only if this is the current revision; * for whichever is live."`
+	Subtree    bool   `env:"-" help:"Also delete every record beneath it. If that is cut short, running it again carries on."`
 	writeFlags `embed:""`
 }
 
 func (c *deleteCommand) Run(ctx context.Context, g *globals) error {
+	if c.Subtree {
+		return c.changeTree(ctx, g, c.Key, c.Rev != "*", (*client.Client).DeleteTree)
+	}
 	return c.write(ctx, g, ledger.Op{Op: ledger.Delete, Key: ledger.Key(c.Key)}, c.Rev)
 }
 
@@ -133,10 +137,14 @@ type undoCommand struct {
 	Key        keyArg `arg:"" help:"Such as Customer/c1."`
 	ToRev      *int64 `placeholder:"N" help:"Bring back this revision's content instead."`
 	Rev        string `placeholder:"N" help:"Undo only if the record stands at this: 2, or 2-deleted."`
+	Subtree    bool   `env:"-" help:"Bring back what the latest delete --subtree of this key deleted."`
 	writeFlags `embed:""`
 }
 
 func (c *undoCommand) Run(ctx context.Context, g *globals) error {
+	if c.Subtree {
+		return c.changeTree(ctx, g, c.Key, c.Rev != "" || c.ToRev != nil, (*client.Client).UndoTree)
+	}
 	return c.write(ctx, g, ledger.Op{Op: ledger.Undo, Key: ledger.Key(c.Key), ToRev: c.ToRev}, c.Rev)
 }
 

@@ -66,7 +66,7 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 			want[2], want[3], want[4] = 403, 403, 403
 		}
 		switch r.id {
-		case "verify", "erase", "applySchema", "trim", "recordBackup":
+		case "verify", "erase", "applySchema", "trySchema", "trim", "recordBackup":
 			want[4] = 403
 		case "startTask", "getMany":
 			want[3] = 0
@@ -80,8 +80,8 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 	s.do("GET /v1/records/A", "", owner).want(403)
 	s.do("POST /v1/transactions", `{"ops":[{"op":"add","key":"A/c10/Other/1","doc":{}},{"op":"check","key":"A/c10/B/1"}]}`, neighbour).
 		want(403, `"op_index":1`)
-	s.do("PUT /v1/records/A/c10", `{}`, owner, "Daifuku-Actor: guest").want(201, `"commit":4`)
-	if got := s.origin("A/c10", 4); got != (ledger.Origin{Actor: "owner", OnBehalfOf: "guest"}) {
+	s.do("PUT /v1/records/A/c10", `{}`, owner, "Daifuku-Actor: guest").want(201, `"commit":6`)
+	if got := s.origin("A/c10", 6); got != (ledger.Origin{Actor: "owner", OnBehalfOf: "guest"}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -1,18 +1,15 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
 	"github.com/daifuku-ledger/daifuku/ledger"
-	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 // Eraser is a [Warehouse] that can also say when an erasure is done. A *replicator.Replicator is one.
@@ -100,29 +97,4 @@ func (l *lines[Event]) emit(event Event) {
 	if line, err := json.Marshal(event, jsontext.AllowInvalidUTF8(true)); err != nil || !l.push(append(line, '\n')) {
 		l.hangUp()
 	}
-}
-
-func (c *call) applySchema() error {
-	body, err := c.body("schema")
-	if err != nil {
-		return err
-	}
-	var asked ledger.Transaction
-	var given httpwire.Schema
-	if err := cmp.Or(c.readOrigin(&asked), httpwire.Decode(body, &given)); err != nil {
-		return err
-	}
-	s, err := schema.Parse("source", given.Source)
-	if err != nil {
-		return ledger.ErrInvalid.Errorf("%v", err)
-	}
-	c.liftDeadlines()
-	// Once begun it is finished, whether or not its caller stays.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.r.Context()), time.Minute)
-	defer cancel()
-	version, err := c.front.ApplySchema(ctx, s, asked.Origin)
-	if err != nil {
-		return err
-	}
-	return send(c, http.StatusOK, "version", version)
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/gzhttp"
 	"go.opentelemetry.io/otel/trace"
 
@@ -112,6 +113,8 @@ type call struct {
 	// key is the key or collection in the path.
 	key   ledger.Key
 	query query
+	// spelling is nil unless documents are to be spelt otherwise than they are stored.
+	spelling json.Options
 	// streaming means that the caller asks for events.
 	streaming bool
 	// who may do nothing until the caller is known.
@@ -171,6 +174,8 @@ func (c *call) serve() error {
 		return err
 	}
 	if c.query, err = parseQuery(c.r.URL.RawQuery, route.parameters); err != nil {
+		return err
+	} else if err := c.chooseNumbers(); err != nil {
 		return err
 	}
 	return route.handle(c)

@@ -169,6 +169,8 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 			for _, target := range []string{record, collection, "/v1/tree/" + key, "/v1/history/" + key} {
 				s.do("GET "+target, "")
 			}
+			s.do("DELETE /v1/tree/"+key+wait, "")
+			s.do("POST /v1/undo-tree/"+key+wait, "")
 		}
 		s.do("POST /v1/transactions"+wait, `{"ops":[{"op":"check","key":"A/0/B/2","absent":true},{"op":"add","key":"A/0/B","doc":{}}]}`)
 	}
@@ -177,6 +179,7 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 	}
 	s.do("POST /v1/verify?repair=true", "")
 	s.do("POST /v1/get", `{"keys":["A/0","A/none"]}`)
+	s.do("POST /v1/schema/try", `{"source":"A\n  b: int!"}`).want(200, `"refuses":true`)
 	s.do("PUT /v1/schema", `{"source":"A\n  a: int"}`)
 	for _, operations := range s.spec.Paths {
 		for _, op := range operations {

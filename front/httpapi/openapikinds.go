@@ -32,6 +32,8 @@ func (d *description) addKinds(s *schema.Schema) error {
 			if r.target == nothing || r.id == "history" || !slices.Contains([]string{"Record", "Page", "Records"}, r.reply) {
 				continue
 			}
+			// Some of a document's fields are not of its type.
+			r.parameters = slices.DeleteFunc(slices.Clone(r.parameters), func(name string) bool { return name == "fields" })
 			if r.reply = k.Name + r.reply; r.method == http.MethodPatch {
 				r.body = k.Name + "Patch"
 			} else if r.body == "Doc" {

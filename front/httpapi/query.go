@@ -15,13 +15,13 @@ import (
 
 // query is every query parameter of any route, parsed.
 type query struct {
-	get                           ledger.GetOptions
-	list                          ledger.ListOptions
-	force, repair, subtree, state bool
-	since, commit                 int64
-	wait                          string
-	under                         ledger.Key
-	kind                          string
+	get                                             ledger.GetOptions
+	list                                            ledger.ListOptions
+	force, repair, subtree, state, numbersAsStrings bool
+	since, commit                                   int64
+	wait                                            string
+	under                                           ledger.Key
+	kind                                            string
 	// find has a search's conditions, its order and strong.
 	find ledger.FindOptions
 }
@@ -89,6 +89,10 @@ func (q *query) set(name, text string) (want string) {
 		q.list.Descending, ok, want = text == "desc", text == "desc" || text == "asc", "asc or desc"
 	case "under":
 		q.under, ok = ledger.Key(text), true
+	case "fields":
+		q.list.Fields, ok, want = text, text != "", "names with commas between them"
+	case "numbers":
+		q.numbersAsStrings, ok, want = text == "string", text == "string", "string"
 	case "of_kind":
 		q.kind, ok = text, true
 	case "where", "gt", "gte", "lt", "lte", "prefix":

@@ -31,7 +31,7 @@ func (c *call) get() error {
 func (c *call) list() error {
 	collection := ledger.Collection(c.key)
 	var count *int64
-	if collection.Parent() == "" {
+	if c.query.list.At = c.query.get.At; collection.Parent() == "" && c.query.list.At.IsZero() {
 		count = c.countRoots(collection.Kind())
 	}
 	return bulkRead(c, "page", func(ctx context.Context) (ledger.Page, error) {
@@ -72,7 +72,9 @@ func (c *call) changes() error {
 }
 
 func (c *call) tree() error {
-	return bulkRead(c, "tree", func(ctx context.Context) (ledger.Tree, error) { return c.front.Tree(ctx, c.key) })
+	return bulkRead(c, "tree", func(ctx context.Context) (ledger.Tree, error) {
+		return c.front.TreeWith(ctx, c.key, ledger.TreeOptions{At: c.query.get.At, Fields: c.query.list.Fields})
+	})
 }
 
 func (c *call) status() error {
@@ -112,7 +114,7 @@ func (c *call) ready() error {
 
 func (c *call) find() error {
 	options := c.query.find
-	options.Under, options.Limit, options.After = c.query.under, c.query.list.Limit, c.query.list.After
+	options.Under, options.Limit, options.After, options.Fields = c.query.under, c.query.list.Limit, c.query.list.After, c.query.list.Fields
 	if err := options.Validate(); err != nil {
 		return err
 	}
@@ -176,14 +178,4 @@ func (c *call) export() error {
 		return cmp.Or[error](options.Validate(), refusal)
 	}
 	return bulkRead(c, "export", func(ctx context.Context) (ledger.RecordPage, error) { return c.front.Export(ctx, options) })
-}
-
-func (c *call) schema() error {
-	var described struct {
-		Source *string `json:"source"`
-	}
-	if s := c.front.Schema(); s != nil {
-		described.Source = new(s.String())
-	}
-	return reply(c, http.StatusOK, "schema", described)
 }

@@ -40,7 +40,7 @@ func encode[T any](c *call, root string, value T) (out encoded, err error) {
 	}
 	// Only an error's detail can hold invalid text, where it quotes the request.
 	out.contentType = family + "json"
-	if out.body, err = json.Marshal(value, jsontext.AllowInvalidUTF8(true)); err == nil && c.prefersXML() {
+	if out.body, err = json.Marshal(value, jsontext.AllowInvalidUTF8(true), c.spelling); err == nil && c.prefersXML() {
 		out.contentType = family + "xml"
 		out.body, err = xmlview.FromJSON(root, namespace, out.body)
 	}

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/daifuku-ledger/daifuku/internal/access"
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
@@ -53,6 +54,9 @@ type route struct {
 
 var routes []route
 
+// repliesWithDocs are those whose routes take ?numbers=.
+var repliesWithDocs = []string{"Record", "Records", "Page", "Gotten", "Tree", "Result", "Changes", "Feed"}
+
 // The table is filled in init because one of its handlers reads it.
 func init() {
 	const records = "/v1/records/"
@@ -67,7 +71,7 @@ func init() {
 		},
 		{
 			method: http.MethodGet, path: records, target: aCollection, role: Read, handle: (*call).list,
-			parameters: []string{"limit", "after", "from_seq", "order"},
+			parameters: []string{"limit", "after", "from_seq", "order", "at", "fields"},
 			id:         "list", summary: "Read a page of a collection", reply: "Page", statuses: []int{200},
 		},
 		{
@@ -94,8 +98,16 @@ func init() {
 			id: "getMany", summary: "Read the live records of several keys", body: "Keys", reply: "Gotten", statuses: []int{200},
 		},
 		{
-			method: http.MethodGet, path: "/v1/tree/", target: aRecord, role: Read, handle: (*call).tree,
+			method: http.MethodGet, path: "/v1/tree/", target: aRecord, role: Read, handle: (*call).tree, parameters: []string{"at", "fields"},
 			id: "tree", summary: "Read a record and all beneath it, as one snapshot", reply: "Tree", statuses: []int{200},
+		},
+		{
+			method: http.MethodDelete, path: "/v1/tree/", target: aRecord, role: Write, handle: (*call).deleteTree, writes: true, parameters: wait,
+			id: "deleteTree", summary: "Delete a key and all beneath it; a repeat carries on", headers: write[1:], reply: "TreeChange", statuses: []int{200, 202},
+		},
+		{
+			method: http.MethodPost, path: "/v1/undo-tree/", target: aRecord, role: Write, handle: (*call).undoTree, writes: true, parameters: wait,
+			id: "undoTree", summary: "Bring back what the latest delete of this tree deleted", headers: write[1:], reply: "TreeChange", statuses: []int{200, 202},
 		},
 		{
 			method: http.MethodGet, path: "/v1/history/", target: aRecord, role: Read, handle: (*call).history, parameters: []string{"limit", "after"},
@@ -118,7 +130,7 @@ func init() {
 		},
 		{
 			method: http.MethodGet, path: "/v1/find/", target: aKind, role: Read, handle: (*call).find,
-			parameters: []string{"where", "gt", "gte", "lt", "lte", "prefix", "sort", "strong", "under", "limit", "after"},
+			parameters: []string{"where", "gt", "gte", "lt", "lte", "prefix", "sort", "strong", "under", "limit", "after", "fields"},
 			id:         "find", summary: "Search a kind's live records by field, in order", reply: "Records", statuses: []int{200},
 		},
 		{
@@ -163,6 +175,10 @@ func init() {
 			id: "applySchema", summary: "Give the ledger its next schema", headers: write[1:3], body: "Schema", reply: "SchemaVersion", statuses: []int{200},
 		},
 		{
+			method: http.MethodPost, path: "/v1/schema/try", role: Admin, everyKey: true, handle: (*call).trySchema,
+			id: "trySchema", summary: "Count the live records that a schema would refuse", body: "Schema", reply: "SchemaTrial", statuses: []int{200},
+		},
+		{
 			method: http.MethodGet, path: "/v1/status", role: Read, handle: (*call).status,
 			id: "status", summary: "See how far the warehouse is behind", reply: "Status", statuses: []int{200},
 		},
@@ -200,6 +216,9 @@ func init() {
 	}
 	routes = append(routes, subscriptionRoutes()...)
 	for i, r := range routes {
+		if slices.Contains(repliesWithDocs, r.reply) {
+			routes[i].parameters = append(slices.Clip(r.parameters), "numbers")
+		}
 		routes[i].name = r.method + " " + r.path + [...]string{aRecord: "{key}", aGroup: "{group}", aName: "{name}", aCollection: "{collection}", aKind: "{kind}"}[r.target] + r.verb
 	}
 }

@@ -98,7 +98,7 @@ func (s *stream) sendOwnPage(ctx context.Context) error {
 	page, err := s.read(ctx)
 	var events []byte
 	for i := 0; i < len(page.Commits) && err == nil; i++ {
-		events, err = tail.AppendEvent(events, page.Commits[i])
+		events, err = tail.AppendEvent(events, page.Commits[i], s.spelling)
 	}
 	if turn.Release(); err != nil {
 		return err
@@ -129,8 +129,8 @@ func (s *stream) follow(ctx context.Context, follower *tail.Follower, own exchan
 				continue
 			}
 			text := event.Text
-			if len(commit.Changes) < len(event.Changes) {
-				text, err = tail.AppendEvent(nil, commit)
+			if len(commit.Changes) < len(event.Changes) || s.spelling != nil {
+				text, err = tail.AppendEvent(nil, commit, s.spelling)
 			}
 			if err == nil {
 				err = s.send(text)

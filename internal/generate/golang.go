@@ -139,11 +139,11 @@ func (g *goFile) fields(owner string, fields []*schema.Field, members scope) (la
 		spelling, tag := t.name, f.Name
 		if f.List {
 			spelling = "[]" + spelling
-		} else if t.zeroIsAValue && !f.Required {
+		} else if t.zeroIsAValue && !f.MustBeGiven() && f.Serial == 0 {
 			spelling = "*" + spelling
 		}
 		// A required number that was never set must be missed, and not pass as 0.
-		if !f.Required || f.Type == schema.Decimal && !f.List || tag == "-" {
+		if !f.MustBeGiven() || f.Type == schema.Decimal && !f.List || tag == "-" {
 			tag += ",omitzero"
 		}
 		if !fitsTag(f.Name) {

@@ -18,6 +18,7 @@ type rule struct {
 	Type        jsonTypes        `json:"type,omitzero"`
 	Not         *rule            `json:"not,omitzero"`
 	Enum        []jsontext.Value `json:"enum,omitzero"`
+	Default     jsontext.Value   `json:"default,omitzero"`
 	Format      string           `json:"format,omitzero"`
 	Encoding    string           `json:"contentEncoding,omitzero"`
 	Pattern     string           `json:"pattern,omitzero"`
@@ -61,12 +62,23 @@ func JSONSchema(s *schema.Schema, only *schema.Kind) ([]byte, error) {
 // DocumentSchemas returns that of a kind's documents, and that of a merge patch to one.
 func DocumentSchemas(k *schema.Kind) (doc, patch []byte, err error) {
 	r := kindRule(k)
+	r.dropDefaults()
 	if doc, err = json.Marshal(r, json.Deterministic(true)); err != nil {
 		return nil, nil, err
 	}
 	r.requireNothing()
 	patch, err = json.Marshal(r, json.Deterministic(true))
 	return doc, patch, err
+}
+
+// dropDefaults is for generated clients, which would make a field that has one required.
+func (r *rule) dropDefaults() {
+	if r.Default = nil; r.Items != nil {
+		r.Items.dropDefaults()
+	}
+	for _, member := range r.Properties {
+		member.dropDefaults()
+	}
 }
 
 // requireNothing leaves lists as they are, since a patch replaces one whole.
@@ -90,11 +102,11 @@ func objectRule(fields []*schema.Field) *rule {
 		if f.List {
 			member = &rule{Type: jsonTypes{"array"}, Items: member, MinItems: bound(f.Items.Min), MaxItems: bound(f.Items.Max)}
 		}
-		switch member.Description, r.Properties[f.Name] = f.Comment, member; {
-		case f.Required && member.Type == nil:
+		switch member.Description, member.Default, r.Properties[f.Name] = f.Comment, f.Default, member; {
+		case f.MustBeGiven() && member.Type == nil:
 			member.Not = &rule{Type: jsonTypes{"null"}}
 			fallthrough
-		case f.Required:
+		case f.MustBeGiven():
 			r.Required = append(r.Required, f.Name)
 		case member.Enum != nil:
 			member.Enum = append(member.Enum, jsontext.Value(canon.Null))

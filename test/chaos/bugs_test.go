@@ -78,7 +78,7 @@ var bugs = []bug{
 	}, (*round).play, plan{onDisk, 3000, 1, []fault{erasureAbandoned}}, unerased},
 
 	{"drop a record's entry when its value changes", []edit{
-		{"front/internal/index/batch.go", "if (moved || m.index.State", "if (!isSet(m.from.entry) || m.index.State"},
+		{"front/internal/index/batch.go", "if !m.from.has(entry) || m.index.State", "if m.from.entries == nil || m.index.State"},
 	}, (*round).play, plan{onDisk, 3000, 2, []fault{frozen("server", servers)}}, wrongAnswer},
 
 	{"take a unique value without insisting that it is free", []edit{
@@ -111,6 +111,10 @@ var bugs = []bug{
 	{"go on with a group after its webhook has refused a commit", []edit{
 		{"internal/deliver/deliver.go", "if !r.note(ctx, i, r.handle(ctx, c)) {", "if !r.note(ctx, i, r.handle(ctx, c)) && i < 0 {"},
 	}, (*round).playHolds, plan{onDisk, 2000, 1, []fault{frozen("server", servers)}}, outOfOrder},
+
+	{"delete a record without asking what refers to it", []edit{
+		{"front/internal/index/referrers.go", "range k.Scan(ctx, entries) {", "range k.Scan(ctx, entity.Duplicates(0)) {"},
+	}, (*round).playInvoices, plan{onDisk, 1000, 1, []fault{frozen("server", servers)}}, ruleBroken},
 
 	{"apply a SQL change to whichever revision is live", []edit{
 		{"warehouse/internal/queue/jobs.go", "op.Rev = ledger.Rev(*rev)", "op.Rev = ledger.AnyLive()"},

@@ -17,6 +17,7 @@ const (
 	lost            finding = "lost"
 	duplicated      finding = "duplicated"
 	torn            finding = "torn"
+	ruleBroken      finding = "rule broken"
 	early           finding = "early"
 	outOfOrder      finding = "out of order"
 	phantom         finding = "phantom"

@@ -23,7 +23,7 @@ Side
   Locked
 `
 
-const wholeSchema = bankSchema + workSchema + sideSchema + memberSchema
+const wholeSchema = bankSchema + workSchema + invoiceSchema + sideSchema + memberSchema
 
 func sideGroup(rng *rand.Rand) ledger.Key { return ledger.Key(fmt.Sprintf("Side/%016x", rng.Uint64())) }
 

@@ -31,7 +31,7 @@ Show
     paid: bool!
 `
 
-// workRound is a round whose load goes through the warehouse's queue.
+// workRound is a round with another load than the banks'. Most go through the warehouse's queue.
 type workRound struct {
 	name string
 	play func(*round)
@@ -61,6 +61,7 @@ var (
 		{"transfers", (*round).playTransfers, plan{onEmulator, 150, 8, shortDeck}},
 		{"price change", (*round).playPriceChange, plan{onDisk, 5000, 4, shortDeck}},
 		{"holds", (*round).playHolds, plan{onEmulator, 150, 5, append(shortDeck, warehouseRolledBack)}},
+		{"invoices", (*round).playInvoices, plan{onEmulator, 200, 4, append(shortDeck, broken(store, testenv.RepliesLost))}},
 	}
 	longWork = slices.Concat(
 		[]workRound{
@@ -69,7 +70,11 @@ var (
 		},
 		slices.Repeat([]workRound{{"transfers", (*round).playTransfers, plan{onEmulator, 1000, 19, fullDeck(onEmulator)}}}, 10),
 		[]workRound{{"holds", (*round).playHolds, plan{onSmallDisk, 10_000, 56, fullDeck(onSmallDisk)}}},
-		slices.Repeat([]workRound{{"holds", (*round).playHolds, plan{onEmulator, 1000, 28, fullDeck(onEmulator)}}}, 3))
+		slices.Repeat([]workRound{{"holds", (*round).playHolds, plan{onEmulator, 1000, 28, fullDeck(onEmulator)}}}, 3),
+		[]workRound{
+			{"invoices", (*round).playInvoices, plan{onSmallDisk, 10_000, 28, decks[onSmallDisk]}},
+			{"invoices", (*round).playInvoices, plan{onEmulator, 1000, 28, decks[onEmulator]}},
+		})
 )
 
 func TestQueuedWorkAppliesOnce(t *testing.T) {

@@ -42,7 +42,9 @@ func (m Meta) GenerationAt(t time.Time) (g Generation) {
 type HeldSchema struct {
 	Version int64  `json:"version"`
 	Source  []byte `json:"source"`
-	// Indexes has one for each sorted or unique line, in the schema's order.
+	// Binds means that every server enforces it. That goes without saying if it has an index.
+	Binds bool `json:"binds,omitzero"`
+	// Indexes has one for each sorted or unique line and each field marked exists, in the schema's order.
 	Indexes []HeldIndex `json:"indexes"`
 	// LastID is the highest that an index has had. None is used twice.
 	LastID int64 `json:"last_id"`

@@ -68,7 +68,7 @@ func (er *Eraser) erase(ctx context.Context, key ledger.Key, options ledger.Eras
 			return err
 		}
 		next := entity.RecordPath(e.Key)
-		keys, bytes = append(keys, next), bytes+len(e.Doc)+index.Weight(meta, next)
+		keys, bytes = append(keys, next), bytes+len(e.Doc)+index.Weight(meta, next, e.Doc)
 	}
 	if len(keys) == 0 && !options.EvenIfAbsent {
 		return ledger.NotFound(key)

@@ -76,7 +76,7 @@ func (b *Batch) Work(plan *rules.Plan, effect *rules.Effect, before func(ledger.
 		for _, change := range part.Commit.Changes {
 			if key := change.Key; !done[key] {
 				for _, x := range b.meta.Indexes[key.Kind()] {
-					moves = append(moves, move{x, key, holdingOf(x, key, liveDoc(before(key))), holdingOf(x, key, liveDoc(part.Current[key]))})
+					moves = append(moves, move{x, key, holdingOf(x, key, rules.LiveDoc(before(key))), holdingOf(x, key, rules.LiveDoc(part.Current[key]))})
 				}
 				done[key] = true
 			}
@@ -126,12 +126,15 @@ func (m move) minds() bool {
 }
 
 func (m move) appendEntries(entries []store.Mutation) []store.Mutation {
-	moved := m.from.entry != m.to.entry
-	if moved && isSet(m.from.entry) {
-		entries = append(entries, naming(m.from.entry, ""))
+	for _, entry := range m.from.entries {
+		if !m.to.has(entry) {
+			entries = append(entries, naming(entry, ""))
+		}
 	}
-	if (moved || m.index.State == ledger.IndexBuilding) && isSet(m.to.entry) {
-		entries = append(entries, naming(m.to.entry, m.key))
+	for _, entry := range m.to.entries {
+		if !m.from.has(entry) || m.index.State == ledger.IndexBuilding {
+			entries = append(entries, naming(entry, m.key))
+		}
 	}
 	return entries
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -54,8 +55,8 @@ func (k *Keeper) examine(ctx context.Context, indexes map[string][]server.Index,
 			t.suspects = nil // verify reports the record, and a restore rebuilds its group
 		}
 		for _, x := range indexes[t.key.Kind()] {
-			h := holdingOf(x, t.key, liveDoc(latest))
-			if holdings[i], keys = append(holdings[i], h), append(keys, h.entry, h.owner); x.Unique {
+			h := holdingOf(x, t.key, rules.LiveDoc(latest))
+			if holdings[i], keys = append(holdings[i], h), append(keys, h.keys()...); x.Unique {
 				keys = append(keys, entity.DuplicateKey(x.ID, t.key))
 			}
 		}
@@ -93,8 +94,10 @@ func (f *finding) note(m store.Mutation, awaited bool) {
 }
 
 func (s survey) compare(f *finding, x server.Index, h holding) {
-	if isSet(h.entry) && named(s.stored[h.entry]) != f.key {
-		f.note(naming(h.entry, f.key), false)
+	for _, entry := range h.entries {
+		if named(s.stored[entry]) != f.key {
+			f.note(naming(entry, f.key), false)
+		}
 	}
 	if !x.Unique {
 		return
@@ -120,7 +123,7 @@ func (s survey) compare(f *finding, x server.Index, h holding) {
 
 func (s survey) findStrays(f *finding, holdings []holding) {
 	for i, suspect := range f.suspects {
-		held := slices.ContainsFunc(holdings, func(h holding) bool { return h.entry == suspect || h.owner == suspect })
+		held := slices.ContainsFunc(holdings, func(h holding) bool { return h.has(suspect) || h.owner == suspect })
 		if !held && named(s.stored[suspect]) == f.key && !slices.Contains(f.suspects[:i], suspect) {
 			f.note(naming(suspect, "").Expecting(s.stored[suspect]), false)
 		}

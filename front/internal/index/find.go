@@ -32,7 +32,8 @@ var errUnserved = ledger.ErrInvalid.Errorf("no index serves the search")
 // FindOr answers a search by an index. If none serves it, and it is not strong, elsewhere does.
 // Unless within is nil, it keeps to what is at and beneath those keys and collections.
 func (k *Keeper) FindOr(ctx context.Context, kind string, options ledger.FindOptions, within []string, elsewhere search.Finder) (ledger.RecordPage, error) {
-	if err := cmp.Or(ledger.ExportOptions{Kind: kind}.Validate(), options.Validate()); err != nil {
+	fields, err := k.Fields(options.Fields, kind, false)
+	if err = cmp.Or(ledger.ExportOptions{Kind: kind}.Validate(), options.Validate(), err); err != nil {
 		return ledger.RecordPage{}, err
 	}
 	page, err := server.Bounded(ctx, k.Server, func(ctx context.Context) (ledger.RecordPage, error) {
@@ -58,6 +59,7 @@ func (k *Keeper) FindOr(ctx context.Context, kind string, options ledger.FindOpt
 	if errors.Is(err, errUnserved) {
 		return elsewhere(ctx, kind, options, within)
 	}
+	fields.Keep(page.Records)
 	return page, err
 }
 
@@ -70,6 +72,9 @@ func (k *Keeper) choose(meta *server.SeenMeta, kind string, options ledger.FindO
 	}
 	var building *schema.Index
 	for _, x := range meta.Indexes[kind] {
+		if x.Exists {
+			continue
+		}
 		switch plan := search.Serve(x.Index, options, within); {
 		case plan == nil || x.Leaving:
 		case x.State == ledger.IndexBuilding:

@@ -6,13 +6,14 @@
 package index
 
 import (
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/read"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
-	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/core/search"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -23,31 +24,37 @@ type Keeper struct {
 	elsewhere atomic.Pointer[search.Finder]
 }
 
-// holding is what one document has in one index. A key is zero if it has no such entity.
-type holding struct{ entry, owner store.Key }
+// holding is what one document has in one index. Its entries are in order, and only a field marked exists has several. The owner may be zero.
+type holding struct {
+	entries []store.Key
+	owner   store.Key
+}
 
 func holdingOf(x server.Index, key ledger.Key, doc []byte) (h holding) {
 	if doc == nil {
 		return h
 	}
-	if position := search.Position(x.Index, key, doc); position != nil {
-		h.entry = entity.EntryKey(x.ID, position)
+	for _, position := range search.Positions(x.Index, key, doc) {
+		h.entries = append(h.entries, entity.EntryKey(x.ID, position))
 	}
 	if value := search.UniqueValue(x.Index, key, doc); value != nil {
 		h.owner = entity.OwnerKey(x.ID, value)
 	}
+	slices.SortFunc(h.entries, byName)
 	return h
 }
 
-func isSet(key store.Key) bool { return key.Name != "" }
+func byName(a, b store.Key) int { return strings.Compare(a.Name, b.Name) }
 
-// liveDoc is nil unless there is a revision, and it is live.
-func liveDoc(r *rules.Revision) []byte {
-	if r == nil || !r.Record.Live() {
-		return nil
-	}
-	return r.Record.Doc
+func (h holding) has(entry store.Key) bool {
+	_, found := slices.BinarySearchFunc(h.entries, entry, byName)
+	return found
 }
+
+// keys ends with the owner.
+func (h holding) keys() []store.Key { return append(slices.Clip(h.entries), h.owner) }
+
+func isSet(key store.Key) bool { return key.Name != "" }
 
 // named returns the record that an entity of an index names, or "" if there is no entity.
 func named(e *store.Entity) ledger.Key {
@@ -62,8 +69,15 @@ func naming(at store.Key, record ledger.Key) store.Mutation {
 	return store.Mutation{Entity: store.Entity{Key: at, Value: []byte(record)}, Delete: record == ""}
 }
 
-// Weight returns the most bytes that deleting a record adds to its store transaction.
-func Weight(meta *server.SeenMeta, key ledger.Key) int {
+// Weight returns the most bytes that deleting or reviving a record adds to its store transaction.
+func Weight(meta *server.SeenMeta, key ledger.Key, doc []byte) (bytes int) {
 	const entryAndOwner = 3 << 10
-	return entryAndOwner * len(meta.Indexes[key.Kind()])
+	for _, x := range meta.Indexes[key.Kind()] {
+		if x.Exists {
+			bytes += len(x.Targets(doc)) * (400 + 3*len(key))
+		} else {
+			bytes += entryAndOwner
+		}
+	}
+	return bytes
 }

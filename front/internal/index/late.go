@@ -28,7 +28,7 @@ func (k *Keeper) MendLate(ctx context.Context, markers []exchange.Marker) error 
 			continue
 		}
 		late = true
-		for no := m.First; no <= m.Last && meta.Rules != nil; no++ {
+		for no := m.First; no <= m.Last && meta.Indexes != nil; no++ {
 			refs = append(refs, exchange.CommitRef{Group: m.Group, No: no})
 		}
 	}
@@ -81,7 +81,7 @@ func (k *Keeper) mendTrays(ctx context.Context, within func(tray entity.Tray, sh
 
 // MendCommit is MendLate for the marker of one commit, if it still has one.
 func (k *Keeper) MendCommit(ctx context.Context, commit exchange.CommitRef) error {
-	if k.Meta.Last().Rules == nil {
+	if k.Meta.Last().Indexes == nil {
 		return nil
 	}
 	m, err := k.MarkerOf(ctx, commit)
@@ -121,8 +121,7 @@ func (k *Keeper) mendCommits(ctx context.Context, meta *server.SeenMeta, commits
 				erased[revision.Key] = true
 			}
 			for _, x := range meta.Indexes[revision.Key.Kind()] {
-				h := holdingOf(x, revision.Key, revision.Doc)
-				targets = append(targets, target{revision.Key, []store.Key{h.entry, h.owner}})
+				targets = append(targets, target{revision.Key, holdingOf(x, revision.Key, revision.Doc).keys()})
 			}
 			revision.Doc = nil
 		}

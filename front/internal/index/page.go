@@ -9,6 +9,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/core/search"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -74,7 +75,7 @@ func (r *reading) take(ctx context.Context, entries []*store.Entity) (int, error
 		latest, err := entity.DecodeRevision(e)
 		if err != nil {
 			return 0, err
-		} else if doc := liveDoc(latest); doc != nil {
+		} else if doc := rules.LiveDoc(latest); doc != nil {
 			if position := r.plan.Place(latest.Record.Key, doc); position != nil {
 				r.matches = append(r.matches, match{latest.Record, position})
 			}

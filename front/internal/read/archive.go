@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,6 +105,33 @@ func (rd *Reader) trimmedCommits(ctx context.Context, r exchange.CommitRange, ma
 		}
 	}
 	return nil, lacks()
+}
+
+// eachTrimmed is EachCommit for commits that the front was found to lack.
+func (rd *Reader) eachTrimmed(ctx context.Context, group ledger.Key, numbers []int64, visit func(*ledger.Commit)) error {
+	floor, err := rd.Floor(ctx, group)
+	if last := numbers[len(numbers)-1]; err != nil || last > floor.No {
+		return cmp.Or(err, fmt.Errorf("commit %d of %s is %w", last, group, ErrNotHeld))
+	}
+	ranges := make([]exchange.CommitRange, len(numbers))
+	for i, no := range numbers {
+		ranges[i] = exchange.CommitRange{Group: group, After: no - 1, Through: no}
+	}
+	for page, err := range rd.Archived(ctx, ranges) {
+		if err != nil {
+			return err
+		}
+		for _, c := range page {
+			if len(numbers) > 0 && c.No == numbers[0] && c.Sum(rd.Meta.Last().LedgerID) == c.Hash {
+				visit(c)
+				numbers = numbers[1:]
+			}
+		}
+	}
+	if len(numbers) > 0 {
+		return notArchived(fmt.Sprintf("commit %d of %s", numbers[0], group))
+	}
+	return nil
 }
 
 // ExplainsErased reports whether the front knows of an erasure for each document that the archive's commits lack.

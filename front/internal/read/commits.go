@@ -176,6 +176,29 @@ func (rd *Reader) BareCommits(ctx context.Context, r exchange.CommitRange, maxBy
 	return commits, nil
 }
 
+// EachCommit visits some of a group's commits, which must exist, in any order. It asks the archive for those that have been trimmed.
+// Their numbers are in order, and what is visited may lack its documents.
+func (rd *Reader) EachCommit(ctx context.Context, group ledger.Key, numbers []int64, visit func(*ledger.Commit)) error {
+	keys := make([]store.Key, len(numbers))
+	for i, no := range numbers {
+		keys[i] = entity.CommitKey(group, no)
+	}
+	var lacked []int64
+	err := store.Each(ctx, rd.Store, keys, ledger.MaxReadBytes, func(i int, e *store.Entity) error {
+		stored, err := entity.DecodeCommit(e)
+		if err == nil && stored.Commit != nil {
+			visit(stored.Commit)
+		} else {
+			lacked = append(lacked, numbers[i])
+		}
+		return err
+	})
+	if err != nil || lacked == nil {
+		return err
+	}
+	return rd.eachTrimmed(ctx, group, lacked, visit)
+}
+
 // StoredCommit reads a commit that must exist, without its documents.
 func (rd *Reader) StoredCommit(ctx context.Context, group ledger.Key, no int64) (*ledger.Commit, error) {
 	commits, err := rd.BareCommits(ctx, exchange.CommitRange{Group: group, After: no - 1, Through: no}, ledger.MaxReadBytes)

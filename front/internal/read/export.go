@@ -78,7 +78,7 @@ func (e *export) fill(ctx context.Context) (more bool, err error) {
 	own, covered := map[ledger.Key]ledger.Record{}, len(tops)
 	if !tops[0].IsCollection() {
 		var records []ledger.Record
-		if records, err = e.latestRecords(ctx, tops, nil); err != nil {
+		if records, err = e.recordsAt(ctx, tops, cutAt(time.Time{}), ledger.MaxReadBytes); err != nil {
 			return false, err
 		}
 		covered = len(records)

@@ -3,14 +3,11 @@
 package read
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/cache"
-	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
@@ -90,7 +87,7 @@ func (rd *Reader) getRev(ctx context.Context, revision *rules.Revision, rev int6
 
 func (rd *Reader) getAt(ctx context.Context, latest *rules.Revision, at time.Time) (ledger.Record, error) {
 	key := latest.Record.Key
-	revision, err := rd.lastBegun(ctx, latest, func(r ledger.Record) bool { return !r.CreatedAt.After(at) })
+	revision, err := rd.lastBegun(ctx, latest, cutAt(at).hasBegun)
 	switch {
 	case err != nil:
 		return ledger.Record{}, err
@@ -100,47 +97,4 @@ func (rd *Reader) getAt(ctx context.Context, latest *rules.Revision, at time.Tim
 		return unlessErased(revision.Record)
 	}
 	return unlessGone(revision.Record)
-}
-
-// Tree is Front.Tree.
-func (rd *Reader) Tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) {
-	if err := key.Validate(); err != nil {
-		return ledger.Tree{}, err
-	}
-	return server.Bounded(ctx, rd.Server, func(ctx context.Context) (ledger.Tree, error) { return rd.tree(ctx, key) })
-}
-
-func (rd *Reader) tree(ctx context.Context, key ledger.Key) (ledger.Tree, error) {
-	head, err := rd.Head(ctx, key.Group())
-	if err != nil {
-		return ledger.Tree{}, err
-	}
-	tree := ledger.Tree{Group: key.Group(), Commit: head.No}
-	var ifEmpty error = ledger.NotFound(key)
-	room := ledger.MaxReadBytes
-	for e, err := range rd.Scan(ctx, entity.Subtree(key)) {
-		var revision *rules.Revision
-		if err == nil {
-			revision, err = rd.decodeAsOf(ctx, e, head.No)
-		}
-		switch {
-		case err != nil:
-			return ledger.Tree{}, err
-		case revision == nil:
-		case revision.Record.Live() && !revision.Record.Erased:
-			tree.Records = append(tree.Records, revision.Record)
-			room -= len(revision.Record.Doc)
-		case revision.Record.Key == key:
-			ifEmpty = revision.Record.Gone()
-		}
-		if room < 0 || len(tree.Records) > ledger.MaxTreeRecords {
-			return ledger.Tree{}, ledger.ErrTooLarge.Errorf("the tree at %s is over the limit of %d records or %d bytes; "+
-				"list its collections page by page", key, ledger.MaxTreeRecords, ledger.MaxReadBytes).For(key)
-		}
-	}
-	if len(tree.Records) == 0 {
-		return ledger.Tree{}, ifEmpty
-	}
-	slices.SortFunc(tree.Records, func(a, b ledger.Record) int { return cmp.Compare(a.Key, b.Key) })
-	return tree, nil
 }

@@ -92,7 +92,7 @@ func (rd *Reader) atOneMoment(ctx context.Context, keys []ledger.Key) ([]*rules.
 	for moment, tries := lastChange(view), 0; err == nil; tries++ {
 		var latest, wound []*rules.Revision
 		if latest, err = rd.latestOf(ctx, keys); err == nil {
-			wound, err = rd.windBack(ctx, latest, moment)
+			wound, err = rd.allAsOf(ctx, latest, cutAt(moment))
 		}
 		if err != nil || slices.EqualFunc(wound, view, sameState) {
 			return wound, err
@@ -107,24 +107,13 @@ func sameState(a, b *rules.Revision) bool {
 	return a == b || a != nil && b != nil && a.Record.Match() == b.Record.Match()
 }
 
-func lastChange(latest []*rules.Revision) (last time.Time) {
+// lastChange is before every commit if there is none.
+func lastChange(latest []*rules.Revision) time.Time {
+	last := time.Unix(0, 0)
 	for _, revision := range latest {
 		if revision != nil {
 			last = slices.MaxFunc([]time.Time{last, revision.Record.CreatedAt, revision.Record.EndedAt}, time.Time.Compare)
 		}
 	}
 	return last
-}
-
-func (rd *Reader) windBack(ctx context.Context, latest []*rules.Revision, moment time.Time) ([]*rules.Revision, error) {
-	wound := make([]*rules.Revision, len(latest))
-	for i := range latest {
-		revision, err := rd.lastBegun(ctx, latest[i], func(r ledger.Record) bool { return !r.CreatedAt.After(moment) })
-		if err != nil {
-			return nil, err
-		} else if wound[i] = revision; revision != nil && revision.Record.EndedAt.After(moment) {
-			wound[i] = &rules.Revision{Record: revision.Record.BeforeEnding()}
-		}
-	}
-	return wound, nil
 }

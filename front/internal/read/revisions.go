@@ -3,7 +3,11 @@ package read
 import (
 	"context"
 	"fmt"
-	"strconv"
+	"math"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
@@ -43,14 +47,51 @@ func (rd *Reader) lastBegun(ctx context.Context, latest *rules.Revision, begun f
 	return found, nil
 }
 
-// asOf winds a key back to just after a commit, or returns nil if it had no
-// record then. History never changes, so this makes a snapshot with no retry.
-func (rd *Reader) asOf(ctx context.Context, latest *rules.Revision, commit int64) (*rules.Revision, error) {
-	revision, err := rd.lastBegun(ctx, latest, func(r ledger.Record) bool { return r.Commit <= commit })
-	if revision != nil && revision.Record.EndedCommit > commit {
+// cut is the place in history at which a read stands: after a commit, at a time, or at whichever of the two is earlier.
+type cut struct {
+	commit int64
+	// at is zero for none.
+	at time.Time
+}
+
+func cutAt(at time.Time) cut { return cut{math.MaxInt64, at} }
+
+func (c cut) has(commit int64, at time.Time) bool {
+	return commit <= c.commit && (c.at.IsZero() || !at.After(c.at))
+}
+
+func (c cut) hasBegun(r ledger.Record) bool { return c.has(r.Commit, r.CreatedAt) }
+
+// hasAll reports whether nothing has happened to a revision since.
+func (c cut) hasAll(r ledger.Record) bool { return c.hasBegun(r) && c.has(r.EndedCommit, r.EndedAt) }
+
+// asOf winds a key back, or returns nil if it had no record then. History never changes, so this makes a snapshot with no retry.
+func (rd *Reader) asOf(ctx context.Context, latest *rules.Revision, c cut) (*rules.Revision, error) {
+	revision, err := rd.lastBegun(ctx, latest, c.hasBegun)
+	if revision != nil && !c.hasAll(revision.Record) {
+		revision = new(*revision)
 		revision.Record = revision.Record.BeforeEnding()
 	}
 	return revision, err
+}
+
+// woundAtOnce bounds the keys that are wound back together, each by a few round trips of its own.
+const woundAtOnce = 32
+
+// allAsOf is asOf for each.
+func (rd *Reader) allAsOf(ctx context.Context, latest []*rules.Revision, c cut) ([]*rules.Revision, error) {
+	wound := slices.Clone(latest)
+	var reads errgroup.Group
+	reads.SetLimit(woundAtOnce)
+	for i, revision := range latest {
+		if revision != nil && !c.hasAll(revision.Record) {
+			reads.Go(func() (err error) {
+				wound[i], err = rd.asOf(ctx, revision, c)
+				return err
+			})
+		}
+	}
+	return wound, reads.Wait()
 }
 
 // decodeAsOf is asOf for a Record entity.
@@ -59,7 +100,7 @@ func (rd *Reader) decodeAsOf(ctx context.Context, record *store.Entity, commit i
 	if err != nil {
 		return nil, err
 	}
-	return rd.asOf(ctx, latest, commit)
+	return rd.asOf(ctx, latest, cut{commit: commit})
 }
 
 // Revisions returns the store as a [rules.History].
@@ -88,48 +129,5 @@ func (h history) AsOf(key ledger.Key, commit int64) (*rules.Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.asOf(h.ctx, latest, commit)
-}
-
-// History is Front.History.
-func (rd *Reader) History(ctx context.Context, key ledger.Key, options ledger.HistoryOptions) (ledger.HistoryPage, error) {
-	return server.Bounded(ctx, rd.Server, func(ctx context.Context) (page ledger.HistoryPage, err error) {
-		if err := key.Validate(); err != nil {
-			return page, err
-		}
-		limit, err := ledger.PageLimit(options.Limit)
-		if err != nil {
-			return page, err
-		}
-		after, err := numberCursor(options.After, -1)
-		if err != nil {
-			return page, err
-		}
-		latest, err := rd.Current(ctx, key)
-		if err != nil {
-			return page, err
-		} else if latest == nil {
-			return page, ledger.NotFound(key)
-		}
-		return rd.historyPage(ctx, latest, after+1, limit)
-	})
-}
-
-func (rd *Reader) historyPage(ctx context.Context, current *rules.Revision, from int64, limit int) (ledger.HistoryPage, error) {
-	latest := current.Record
-	found, err := rd.pastPage(ctx, current, from, min(latest.Rev, from+int64(limit)))
-	if err != nil {
-		return ledger.HistoryPage{}, err
-	}
-	page := ledger.HistoryPage{Records: make([]ledger.Record, 0, len(found)+1)}
-	for _, revision := range found {
-		page.Records = append(page.Records, revision.Record)
-	}
-	switch next := from + int64(len(found)); {
-	case next == latest.Rev && len(found) < limit:
-		page.Records = append(page.Records, latest)
-	case next <= latest.Rev:
-		page.Next = ledger.Cursor(strconv.FormatInt(next-1, 10))
-	}
-	return page, nil
+	return h.asOf(h.ctx, latest, cut{commit: commit})
 }

@@ -43,7 +43,7 @@ type SeenMeta struct {
 	// Scope labels everything cached, so that a new epoch finds none of it.
 	Scope  string
 	ReadAt time.Time
-	// Rules is the ledger's schema if that has an index, and otherwise nil. Indexes has them by kind.
+	// Rules is the ledger's schema if that binds, and otherwise nil. Indexes has its indexes by kind, and is nil if there are none.
 	Rules   *schema.Schema
 	Indexes map[string][]Index
 	stored  []byte

@@ -31,7 +31,7 @@ func ParseSchema(version int64, source string) (*schema.Schema, error) {
 // readSchema parses the source only if it differs from that of an earlier Meta, which may be nil.
 func (m *SeenMeta) readSchema(earlier *SeenMeta) (err error) {
 	held := m.Schema
-	if len(held.Indexes) == 0 {
+	if len(held.Indexes) == 0 && !held.Binds {
 		return nil
 	} else if earlier != nil && earlier.Rules != nil && bytes.Equal(earlier.Schema.Source, held.Source) {
 		m.Rules = earlier.Rules
@@ -42,7 +42,9 @@ func (m *SeenMeta) readSchema(earlier *SeenMeta) (err error) {
 	if len(lines) != len(held.Indexes) {
 		return errors.New("the indexes in its Meta entity are not those of its schema")
 	}
-	m.Indexes = map[string][]Index{}
+	if len(lines) > 0 {
+		m.Indexes = map[string][]Index{}
+	}
 	for i, x := range lines {
 		m.Indexes[x.Kind.Name] = append(m.Indexes[x.Kind.Name], Index{x, held.Indexes[i]})
 	}
@@ -69,7 +71,7 @@ func (m *SeenMeta) HasWorkLeft() bool {
 	return m.Schema.Dropped || slices.ContainsFunc(m.Schema.Indexes, func(x entity.HeldIndex) bool { return x.State != ledger.IndexReady || x.Leaving })
 }
 
-// HeldSchema returns the ledger's if that has an index, and otherwise nil.
+// HeldSchema returns the ledger's if that binds, and otherwise nil.
 func (s *Server) HeldSchema(ctx context.Context) (*schema.Schema, error) {
 	meta, err := s.Meta.Recent(ctx)
 	if err != nil {
@@ -78,5 +80,5 @@ func (s *Server) HeldSchema(ctx context.Context) (*schema.Schema, error) {
 	return meta.Rules, nil
 }
 
-// SchemaUnder returns the schema that the server enforces, or nil: the ledger's if that has an index, and otherwise its own.
+// SchemaUnder returns the schema that the server enforces, or nil: the ledger's if that binds, and otherwise its own.
 func (s *Server) SchemaUnder(meta *SeenMeta) *schema.Schema { return cmp.Or(meta.Rules, s.OwnSchema) }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
@@ -21,12 +22,16 @@ import (
 )
 
 // Steward records versions, puts them in force, and sees their indexes built.
-type Steward struct{ *write.Writer }
+type Steward struct {
+	*write.Writer
+	// Brought means that the server's own schema was new to the ledger. It is set before the front is open.
+	Brought bool
+}
 
 // NewMeta describes a new ledger. It has no records, so the indexes of its first schema, which may be nil, are whole at once.
 func NewMeta(first *schema.Schema) *entity.Meta {
 	meta := entity.NewMeta()
-	if first != nil && len(first.Indexes()) > 0 && len(first.String()) <= ledger.MaxSchemaBytes {
+	if first != nil && first.Binds() && len(first.String()) <= ledger.MaxSchemaBytes {
 		meta.Schema = successor(meta.Schema, nil, 1, first)
 		for i := range meta.Schema.Indexes {
 			meta.Schema.Indexes[i].State = ledger.IndexReady
@@ -41,12 +46,18 @@ func signature(x *schema.Index) string {
 	for _, t := range x.Terms {
 		parts = append(parts, string(t.Type()))
 	}
+	if x.Exists {
+		parts = append(parts, x.Ref().KeyShape())
+		for _, f := range x.Terms[0].Path {
+			parts = append(parts, strconv.FormatBool(f.List))
+		}
+	}
 	return strings.Join(parts, " ")
 }
 
 // successor keeps the indexes that the next version shares with the present one.
 func successor(held entity.HeldSchema, present []server.Index, version int64, s *schema.Schema) entity.HeldSchema {
-	next := entity.HeldSchema{Version: version, Source: []byte(s.String()), LastID: held.LastID, Dropped: held.Dropped}
+	next := entity.HeldSchema{Version: version, Source: []byte(s.String()), Binds: s.Binds(), LastID: held.LastID, Dropped: held.Dropped}
 	unused := map[string]entity.HeldIndex{}
 	for _, x := range present {
 		unused[signature(x.Index)] = entity.HeldIndex{ID: x.ID, State: x.State}
@@ -64,16 +75,16 @@ func successor(held entity.HeldSchema, present []server.Index, version int64, s 
 }
 
 // Begin is for a server that opens the front. It finishes any change of schema that was cut short, and gives the ledger the
-// server's own schema if that has an index. One without says nothing of them: it may be the file from before the first.
+// server's own schema if that binds. One that does not says nothing: it may be the file from before the first index or rule.
 func (st *Steward) Begin(ctx context.Context) error {
 	meta := st.Meta.Last()
 	if !meta.TakesWrites() {
 		return nil // the server says so when it is used
 	}
 	own := st.OwnSchema
-	if own == nil || len(own.Indexes()) == 0 {
+	if own == nil || !own.Binds() {
 		if own != nil && meta.Rules != nil {
-			st.Log.Warn("the ledger holds a schema with sorted or unique lines, and this server enforces that in place of its own", "version", meta.Schema.Version)
+			st.Log.Warn("the ledger holds a schema with indexes or rules, and this server enforces that in place of its own", "version", meta.Schema.Version)
 		}
 		if meta.Schema.Version == 0 {
 			return nil
@@ -86,6 +97,7 @@ func (st *Steward) Begin(ctx context.Context) error {
 	} else if v.Version < v.Latest {
 		st.Log.Warn("this schema has been replaced, and the server enforces the later one", "version", v.Version, "latest", v.Latest)
 	}
+	st.Brought = v.Version > meta.Schema.Version
 	// In a ledger with no record, a build only waits for the other servers.
 	groups, err := st.Store.Scan(ctx, store.Range{Kind: store.Head, From: entity.BeforeUsersGroups, Limit: 1})
 	if err != nil || len(groups) > 0 {

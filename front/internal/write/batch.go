@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/index"
+	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 const (
@@ -44,6 +47,8 @@ type batch struct {
 	sendBytes, answerBytes int
 	builtAt                time.Time
 	lookBack               lookBack
+	// meta is nil in a restore.
+	meta *server.SeenMeta
 	// indexes is nil if the ledger has none. Its Owners join the mutations last; owners counts them.
 	indexes *index.Batch
 	owners  int
@@ -252,4 +257,9 @@ func (b *batch) Current(key ledger.Key) (*rules.Revision, error) {
 func (b *batch) Counter(collection ledger.Collection) (rules.Counter, error) {
 	err := b.states.fetch(b.ctx, b.writer.Store, nil, []ledger.Collection{collection})
 	return b.states.of(ledger.Key(collection)).counters[collection], err
+}
+
+// Referrers implements [rules.Whole].
+func (b *batch) Referrers(x *schema.Index, target ledger.Key) iter.Seq2[ledger.Key, error] {
+	return b.writer.Referrers(b.ctx, b.meta, x, target, b.mutations)
 }

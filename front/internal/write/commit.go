@@ -77,12 +77,12 @@ func (w *Writer) commit(ctx context.Context, tx ledger.Transaction) (ledger.Resu
 	if err != nil {
 		return ledger.Result{}, err
 	}
-	return w.runUnder(ctx, plan, w.OwnSchema)
+	return w.RunUnder(ctx, plan, w.OwnSchema)
 }
 
-// runUnder enforces the ledger's schema or, if there is none, own. Before it refuses by a schema,
+// RunUnder enforces the ledger's schema or, if there is none, own. Before it refuses by a schema,
 // it makes sure that another server has not just brought a later one.
-func (w *Writer) runUnder(ctx context.Context, plan *rules.Plan, own *schema.Schema) (ledger.Result, error) {
+func (w *Writer) RunUnder(ctx context.Context, plan *rules.Plan, own *schema.Schema) (ledger.Result, error) {
 	if own != nil {
 		plan.Enforce(own)
 	}

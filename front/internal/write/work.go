@@ -28,7 +28,7 @@ func (w *Writer) ApplyWork(ctx context.Context, work rules.Work, s *schema.Schem
 			return ledger.Result{}, server.AsLedgerError(err)
 		}
 	}
-	return w.runUnder(ctx, plan, s)
+	return w.RunUnder(ctx, plan, s)
 }
 
 // awaitClock has a timer due by this server's clock too, so that one clock which is ahead fires none early.

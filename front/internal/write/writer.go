@@ -155,6 +155,9 @@ func (w *groupWriter) build(ctx context.Context, requests []*request, meta *serv
 	var records []ledger.Key
 	var counters []ledger.Collection
 	for _, r := range requests {
+		if meta.Rules != nil {
+			r.plan.Enforce(meta.Rules)
+		}
 		keys, collections := r.plan.Reads()
 		records, counters = append(records, keys...), append(counters, collections...)
 	}
@@ -170,8 +173,8 @@ func (w *groupWriter) build(ctx context.Context, requests []*request, meta *serv
 	if deadline, _ := ctx.Deadline(); time.Now().After(deadline) {
 		return nil, errDeserted
 	}
-	b.generation = meta.GenerationAt(now)
-	if meta.Rules != nil {
+	b.meta, b.generation = meta, meta.GenerationAt(now)
+	if meta.Indexes != nil {
 		if b.indexes, err = w.NewBatch(ctx, meta, w.suspects); err != nil {
 			return nil, err
 		}
@@ -179,9 +182,6 @@ func (w *groupWriter) build(ctx context.Context, requests []*request, meta *serv
 	}
 	stamp := rules.Stamp{LedgerID: meta.LedgerID, Now: now, NewID: ledger.NewID}
 	for _, r := range requests {
-		if meta.Rules != nil {
-			r.plan.Enforce(meta.Rules)
-		}
 		if added, err := b.add(r, stamp); err != nil {
 			return nil, err
 		} else if !added {

@@ -3,6 +3,8 @@ package enforced
 
 import (
 	"context"
+	"sync/atomic"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -35,4 +37,32 @@ func Schema(ctx context.Context, db Ledger) (rules.Schema, error) {
 		return s, nil
 	}
 	return nil, nil
+}
+
+// Memo is embedded by a ledger for which each asking is a call.
+type Memo struct{ last atomic.Pointer[answer] }
+
+type answer struct {
+	schema rules.Schema
+	at     time.Time
+}
+
+func (m *Memo) memo() *Memo { return m }
+
+// maxAge is about how far behind the ledger's a server's own schema may be.
+const maxAge = 5 * time.Second
+
+// Recent is [Schema], or else what that said a moment ago if the ledger has a Memo.
+func Recent(ctx context.Context, db Ledger) (rules.Schema, error) {
+	holder, remembers := db.(interface{ memo() *Memo })
+	if !remembers {
+		return Schema(ctx, db)
+	} else if last := holder.memo().last.Load(); last != nil && time.Since(last.at) < maxAge {
+		return last.schema, nil
+	}
+	s, err := Schema(ctx, db)
+	if err == nil {
+		holder.memo().last.Store(&answer{s, time.Now()})
+	}
+	return s, err
 }

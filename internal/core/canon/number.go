@@ -82,6 +82,21 @@ func NumberIn(value []byte) (number []byte, ok bool) {
 	return number, err == nil
 }
 
+// HasQuotedNumber is a quick look for a string in canonical JSON that may be a canonical number.
+func HasQuotedNumber(value []byte) bool {
+	for {
+		_, rest, found := bytes.Cut(value, []byte(`"`))
+		if !found {
+			return false
+		} else if value = rest; !IsNumber(rest) {
+			continue
+		}
+		if value = bytes.TrimLeft(rest[1:], "0123456789."); IsString(value) {
+			return true
+		}
+	}
+}
+
 // Int returns a canonical number that is whole and fits 64 bits, such as 42 or 42.0.
 func Int(number []byte) (_ int64, ok bool) {
 	whole, fraction, _ := bytes.Cut(number, []byte("."))

@@ -8,6 +8,8 @@ const (
 	// IdempotencyKey and Fingerprint mark a commit that had an idempotency key.
 	IdempotencyKey = "idempotency_key"
 	Fingerprint    = "request"
+	// Unchanged comes with them. It lists, with commas, the puts that wrote nothing only because the schema completed their documents.
+	Unchanged = "unchanged"
 	// Transaction is in every commit of a transaction across groups, and holds the id of its first part.
 	Transaction = "transaction"
 	// Parts and After come with it. They are JSON objects of groups and commit numbers: those that it made, and those at which it only checked.
@@ -32,6 +34,9 @@ const (
 	// Erase is the key that an erasure was asked for. Subtree is set if that covers all beneath it.
 	Erase   = "erase"
 	Subtree = "subtree"
+	// DeleteTree is the key whose tree a commit helped to delete, and UndoTree the one whose tree it helped to bring back.
+	DeleteTree = "delete_tree"
+	UndoTree   = "undo_tree"
 )
 
 // Cancelled is the Refusal of a timer that was.

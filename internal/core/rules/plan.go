@@ -23,7 +23,9 @@ type Plan struct {
 	keys   []ledger.Key
 	bytes  int
 	schema Schema
-	lists  []plannedList
+	// foresees means that the schema completes documents, and refuses none.
+	foresees bool
+	lists    []plannedList
 	// timers is commitfield.Timers, or "".
 	timers string
 	// extra is set for work, an erasure and a version of the schema, which make a commit even if they change nothing.
@@ -32,6 +34,8 @@ type Plan struct {
 	// version is set for a version of the schema, and is the document of its note.
 	version []byte
 	watches []*watch
+	// tree is set for a step of deleting a tree, or of undoing that.
+	tree *TreeStep
 }
 
 // Prepare checks all that can be checked without the group's state. An add to a
@@ -92,15 +96,20 @@ func (p *Plan) OnlyChecks() bool {
 // Idempotency returns the actor and the idempotency key, which is empty if there is none.
 func (p *Plan) Idempotency() (actor, key string) { return p.tx.Actor, p.tx.IdempotencyKey }
 
+// Keys returns each operation's, after generation.
+func (p *Plan) Keys() []ledger.Key { return p.keys }
+
 // Reads lists what Apply is likely to ask of its State, so that it can be fetched in one go.
 func (p *Plan) Reads() (records []ledger.Key, counters []ledger.Collection) {
+	records = slices.Clip(p.keys)
 	for i, op := range p.tx.Ops {
+		records, counters = p.appendNeeded(records, counters, op, p.keys[i])
 		numbers := op.Op == ledger.Add || op.Op == ledger.Put || op.Op == ledger.Delete || op.Op == ledger.Undo || op.Op == ledger.Erase
 		if numbers && p.keys[i].Parent() != "" {
 			counters = append(counters, p.keys[i].Siblings())
 		}
 	}
-	return p.keys, counters
+	return records, counters
 }
 
 // RevisionRef names a revision.

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/wire"
@@ -94,7 +96,7 @@ func (p *Plan) Repeat(parts []*ledger.Commit, history History) (ledger.Result, e
 	}
 	outcomes := make([]*Revision, len(p.keys))
 	latest := map[ledger.Key]*Revision{}
-	changes := changesAsAsked(parts)
+	changes, unchanged := changesAsAsked(parts), strings.Split(first.Extra[commitfield.Unchanged], ",")
 	for i, op := range p.tx.Ops {
 		key := p.keys[i]
 		var err error
@@ -106,7 +108,7 @@ func (p *Plan) Repeat(parts []*ledger.Commit, history History) (ledger.Result, e
 		// What an erased revision held is not known. Unless the put wrote a later one, the answer below is that it was erased.
 		unknown := op.Op == ledger.Put && latest[key] != nil && latest[key].Record.Erased && (len(changes) == 0 || changes[0].Key != key)
 		switch {
-		case op.Op == ledger.Put && holds(latest[key], op.Doc), unknown:
+		case op.Op == ledger.Put && (holds(latest[key], op.Doc) || slices.Contains(unchanged, strconv.Itoa(i))), unknown:
 		case op.Op != ledger.Check:
 			if len(changes) == 0 || changes[0].Key != key {
 				return ledger.Result{}, p.mismatch(parts, history)

@@ -20,8 +20,13 @@ const NoKind = "None"
 type Schema interface {
 	// Kind returns nil for a kind that the schema lacks.
 	Kind(name string) *schema.Kind
-	// Violations returns all that is wrong with a canonical document under this key.
+	// KindOf returns nil for a key that the schema has no place for.
+	KindOf(key ledger.Key) (_ *schema.Kind, problem string)
+	// Violations returns all that is wrong with a canonical document as a key's first.
 	Violations(key ledger.Key, doc []byte) []ledger.Violation
+	// Complete returns the document that a write is to store, and Judge all that is wrong with the write then.
+	Complete(w schema.Write) []byte
+	Judge(w schema.Write) []ledger.Violation
 	// HoldsNumber reports whether a string in this field stands for a number.
 	HoldsNumber(key ledger.Key, field string) bool
 	// Equal compares two values of a document's member by its type.
@@ -41,8 +46,11 @@ func CheckCollection(schema Schema, collection ledger.Collection) error {
 	return nil
 }
 
-// Enforce makes Apply refuse any new revision that breaks the schema. Deletes and checks pass, and guards compare by type.
+// Enforce makes Apply complete each new revision by the schema, refuse any write that breaks it, and compare guards by type.
 func (p *Plan) Enforce(schema Schema) { p.schema = schema }
+
+// Foresee is Enforce for a trial, which leaves the judging to the ledger.
+func (p *Plan) Foresee(schema Schema) { p.schema, p.foresees = schema, true }
 
 // Violated returns the [ledger.ErrSchemaViolation] for one or more violations.
 func Violated(violations []ledger.Violation) *ledger.Error {
@@ -92,16 +100,68 @@ func VersionKey(version int64) ledger.Key {
 // ReadVersion returns the source in that note's document.
 func ReadVersion(doc []byte) string { return canon.Text(canon.Member(doc, "source")) }
 
-// appendViolations adds those of the revision that operation i has written.
-func (p *Plan) appendViolations(found []ledger.Violation, i int, outcome *Revision) []ledger.Violation {
-	if p.schema == nil || p.tx.Ops[i].Op == ledger.Check || outcome == nil || !outcome.Record.Live() || len(found) == ledger.MaxViolations {
-		return found
+// lastDoc is nil unless there is a revision that was not erased.
+func lastDoc(latest *Revision) []byte {
+	if latest == nil {
+		return nil
 	}
-	for _, v := range p.schema.Violations(p.keys[i], outcome.Record.Doc) {
-		v.OpIndex = i
-		found = append(found, v)
+	return latest.Record.Doc
+}
+
+// LiveDoc is nil unless there is a revision, and it is live.
+func LiveDoc(latest *Revision) []byte {
+	if latest == nil || !latest.Record.Live() {
+		return nil
 	}
-	return found[:min(len(found), ledger.MaxViolations)]
+	return latest.Record.Doc
+}
+
+// complete returns a key's next document as the schema, which may be nil, would have it stored.
+func (d *draft) complete(s Schema, key ledger.Key, old *Revision, doc []byte) ([]byte, error) {
+	if s == nil || doc == nil {
+		return doc, nil
+	}
+	w := schema.Write{Key: key, Before: lastDoc(old), After: doc}
+	switch k := s.Kind(key.Kind()); {
+	case k == nil || k.Serial == nil || !isWhole(d.base) || key.Parent() == "":
+	case old != nil:
+		w.Seq = old.Record.Seq
+	default:
+		counter, err := d.counter(key.Siblings())
+		if w.Seq = counter.Last + 1; err != nil {
+			return nil, err
+		}
+	}
+	return s.Complete(w), nil
+}
+
+func withDefaults(s Schema, record ledger.Record) []byte {
+	if s == nil {
+		return record.Doc
+	}
+	return s.Complete(schema.Write{Key: record.Key, After: record.Doc})
+}
+
+// judge returns what is wrong with an operation's step from one revision to another.
+func (p *Plan) judge(state State, op ledger.Op, old, outcome *Revision) []ledger.Violation {
+	if p.schema == nil || p.foresees || op.Op == ledger.Erase || outcome == nil || outcome == old {
+		return nil
+	}
+	w := schema.Write{Key: op.Key, Before: lastDoc(old), After: LiveDoc(outcome)}
+	if isWhole(state) {
+		w.Seq = outcome.Record.Seq
+	}
+	return p.schema.Judge(w)
+}
+
+// violations are a transaction's, up to the limit.
+type violations []ledger.Violation
+
+func (found *violations) add(opIndex int, more ...ledger.Violation) {
+	for _, v := range more[:min(len(more), ledger.MaxViolations-len(*found))] {
+		v.OpIndex = opIndex
+		*found = append(*found, v)
+	}
 }
 
 // CheckFields returns [ledger.ErrGuardFailed] unless a record has the values of a canonical guard "if". The schema may be nil.

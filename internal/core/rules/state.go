@@ -61,6 +61,8 @@ type draft struct {
 	// others are the drafts of the plan's other groups, and asked has the group of each change that an operation made in any.
 	others []*draft
 	asked  []ledger.Key
+	// unchanged is for commitfield.Unchanged.
+	unchanged []string
 }
 
 func newDraft(base State, commit *ledger.Commit) *draft {
@@ -138,14 +140,19 @@ func (r Revision) ended(by ledger.Change, commit int64, at time.Time) *Revision 
 	return &r
 }
 
+func (d *draft) counter(collection ledger.Collection) (Counter, error) {
+	if counter, ok := d.Counters[collection]; ok {
+		return counter, nil
+	}
+	return d.base.Counter(collection)
+}
+
 // count notes that a child key comes to life or is deleted, and numbers it if it is new.
-func (d *draft) count(change *ledger.Change) (err error) {
+func (d *draft) count(change *ledger.Change) error {
 	collection := change.Key.Siblings()
-	counter, ok := d.Counters[collection]
-	if !ok {
-		if counter, err = d.base.Counter(collection); err != nil {
-			return err
-		}
+	counter, err := d.counter(collection)
+	if err != nil {
+		return err
 	}
 	if change.Writes() {
 		counter.Live++

@@ -23,6 +23,27 @@ func Position(x *schema.Index, key ledger.Key, doc []byte) []byte {
 	return appendKey(position, x, key)
 }
 
+// Positions returns a document's one position or, for a field marked exists, one for each key of its own group that it refers to.
+func Positions(x *schema.Index, key ledger.Key, doc []byte) (positions [][]byte) {
+	if !x.Exists {
+		if position := Position(x, key, doc); position != nil {
+			positions = append(positions, position)
+		}
+		return positions
+	}
+	for _, target := range x.Targets(doc) {
+		if target.Group() == key.Group() && len(positions) < schema.MaxTargets {
+			positions = append(positions, appendKey(scopeStart(target), x, key))
+		}
+	}
+	return positions
+}
+
+// Referring returns the positions, from <= p < to, of the records that refer to a key. No key starts with the byte 0xff.
+func Referring(target ledger.Key) (from, to []byte) {
+	return scopeStart(target), append(scopeStart(target), 0xff)
+}
+
 // scopeStart has a fixed length, so that a long key leaves room for the values.
 func scopeStart(scope ledger.Key) []byte {
 	if scope == "" {

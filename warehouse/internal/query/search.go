@@ -76,26 +76,24 @@ func inquire[T any](ctx context.Context, w Asker, scan pg.Scan[T], query string,
 	})
 }
 
-// EachLive streams every live record's key and canonical document, from one snapshot and in no order.
-func (w Asker) EachLive(ctx context.Context, visit func(key ledger.Key, doc []byte)) error {
+// EachLive streams every live record's key, seq and canonical document, from one snapshot and group by group.
+func (w Asker) EachLive(ctx context.Context, visit func(ledger.Record)) error {
 	var g pg.Gate
 	defer g.Close()
 	take := pg.Gated(&g, func(r ledger.Record) error {
-		visit(r.Key, r.Doc)
+		visit(r)
 		return nil
 	})
 	return pg.Run(ctx, w, func() error {
-		return pg.EachRow(ctx, w.SlowPool, func(rows *sql.Rows) error {
-			var key ledger.Key
+		return pg.EachRow(ctx, w.SlowPool, func(rows *sql.Rows) (err error) {
+			var r ledger.Record
 			var stored sql.RawBytes
-			if err := rows.Scan(&key, &stored); err != nil {
+			if err := rows.Scan(&r.Key, &r.Seq, &stored); err != nil {
+				return err
+			} else if r.Doc, err = canon.Value(stored, len(stored)); err != nil {
 				return err
 			}
-			doc, err := canon.Value(stored, len(stored))
-			if err != nil {
-				return err
-			}
-			return take(ledger.Record{Key: key, Doc: doc})
-		}, `SELECT key, doc FROM daifuku.records WHERE doc IS NOT NULL`)
+			return take(r)
+		}, `SELECT key, coalesce(seq, 0), doc FROM daifuku.records WHERE doc IS NOT NULL ORDER BY group_key`)
 	})
 }

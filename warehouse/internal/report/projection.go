@@ -47,7 +47,7 @@ func (t *Table) insert() string {
 		join(t.Columns, ", ", Column.quoted), join(t.Columns, ",\n\t", func(c Column) string { return c.Value }), t.from)
 }
 
-// Misfits replaces the view of values, in any revision, that give NULL although they are there.
+// Misfits replaces the view of values, in any revision, that give NULL although they are there, or that pass their scale.
 // As a view it costs a batch nothing, and is right the moment that the schema changes.
 func Misfits(s *schema.Schema) string {
 	parts := []string{`SELECT NULL::text COLLATE "C" AS key, NULL::bigint AS rev, NULL::text AS path, NULL::text AS problem, ` +
@@ -56,7 +56,7 @@ func Misfits(s *schema.Schema) string {
 		checks := t.checks(nil, t.Kind.Fields)
 		if t.Parent != nil {
 			item := t.List[len(t.List)-1]
-			checks = append(t.checks(nil, item.Fields), t.check(nil, string(item.Type), Convert(item.Type, t.row)))
+			checks = append(t.checks(nil, item.Fields), t.checkValue(nil, item))
 		}
 		if len(checks) == 0 {
 			continue
@@ -82,11 +82,19 @@ func (t *Table) checks(above, fields []*schema.Field) (checks []check) {
 		if f.List {
 			checks = append(checks, t.check(path, "list", "daifuku.as_list("+t.valueAt(path)+")"))
 		} else {
-			checks = append(checks, t.check(path, string(f.Type), Convert(f.Type, t.valueAt(path))))
+			checks = append(checks, t.checkValue(path, f))
 			checks = append(checks, t.checks(path, f.Fields)...)
 		}
 	}
 	return checks
+}
+
+func (t *Table) checkValue(path []*schema.Field, f *schema.Field) check {
+	converted := Convert(f.Type, t.valueAt(path))
+	if f.Scale == nil {
+		return t.check(path, string(f.Type), converted)
+	}
+	return t.check(path, fmt.Sprintf("decimal scale(%d)", *f.Scale), fmt.Sprintf("nullif(min_scale(%s) <= %d, false)", converted, *f.Scale))
 }
 
 func (t *Table) check(path []*schema.Field, expected, converted string) check {

@@ -161,7 +161,7 @@ func (im *Importer) checkUnique(r row) error {
 	return nil
 }
 
-// flush writes a window and empties it. A group's rows keep their order, and so get their seq in it.
+// flush writes a window and empties it. A collection's rows keep their order, and so get their seq in it.
 func (im *Importer) flush(ctx context.Context, window map[ledger.Key][]row) error {
 	defer clear(window)
 	groups, ctx := errgroup.WithContext(ctx)

@@ -122,7 +122,7 @@ func (t *table) newBinding(k *schema.Kind) binding {
 	}
 	for _, to := range all {
 		b.names = append(b.names, to.Name)
-		if _, filled := filledBy[to.Name]; !filled && !slices.ContainsFunc(to.Path, func(f *schema.Field) bool { return !f.Required }) {
+		if _, filled := filledBy[to.Name]; !filled && !slices.ContainsFunc(to.Path, func(f *schema.Field) bool { return !f.MustBeGiven() }) {
 			b.lacking = fmt.Errorf("%s requires %q, and the header has no such column", k.Name, to.Name)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 const transactionRows, transactionBytes = 250, 1 << 20
@@ -19,7 +20,11 @@ type write struct {
 	op ledger.Op
 }
 
+// writeGroup takes the kinds that others need first.
 func (im *Importer) writeGroup(ctx context.Context, rows []row) error {
+	if im.Schema != nil {
+		slices.SortStableFunc(rows, func(a, b row) int { return im.Schema.Kind(b.key.Kind()).Rank() - im.Schema.Kind(a.key.Kind()).Rank() })
+	}
 	for len(rows) > 0 {
 		var writes []write
 		for size := 0; len(rows) > 0 && len(writes) < transactionRows && size < transactionBytes; rows = rows[1:] {
@@ -104,7 +109,7 @@ func (im *Importer) compare(ctx context.Context, writes []write, known *ledger.R
 			if err := im.reject(w.row, fmt.Errorf("%w; an import does not revive it", current.Gone())); err != nil {
 				return nil, err
 			}
-		case bytes.Equal(current.Doc, w.doc):
+		case im.holds(*current, w.doc):
 			im.count(Summary{Unchanged: 1})
 		default:
 			w.op.Op, w.op.Rev = ledger.Update, current.Match()
@@ -112,6 +117,14 @@ func (im *Importer) compare(ctx context.Context, writes []write, known *ledger.R
 		}
 	}
 	return needed, nil
+}
+
+// holds reports whether a record is what a row would make of it.
+func (im *Importer) holds(current ledger.Record, doc []byte) bool {
+	if same := bytes.Equal(current.Doc, doc); same || im.Schema == nil {
+		return same
+	}
+	return bytes.Equal(current.Doc, im.Schema.Complete(schema.Write{Key: current.Key, Seq: current.Seq, Before: current.Doc, After: doc}))
 }
 
 // readLatest returns each row's record, live or deleted, or nil. The keys are

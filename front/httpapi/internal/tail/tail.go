@@ -36,8 +36,8 @@ type Event struct {
 }
 
 // AppendEvent spells a commit as a server-sent event.
-func AppendEvent(text []byte, c ledger.FeedCommit) ([]byte, error) {
-	data, err := json.Marshal(c)
+func AppendEvent(text []byte, c ledger.FeedCommit, options ...json.Options) ([]byte, error) {
+	data, err := json.Marshal(c, options...)
 	return fmt.Appendf(text, "id: %s\ndata: %s\n\n", c.Cursor, data), err
 }
 
