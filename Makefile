@@ -60,7 +60,7 @@ bench-waiting: postgres
 	$(BENCH) 'Waiting/$(ONLY)'
 
 bench-import: postgres
-	$(BENCH) Import
+	$(BENCH) 'Import$(ONLY)'
 
 SEED = 1
 

@@ -217,6 +217,7 @@ func (c *Client) Export(ctx context.Context, options ledger.ExportOptions) (ledg
 	query := pageQuery(0, options.After)
 	setNonZero(query, "under", options.Under)
 	setNonZero(query, "of_kind", options.Kind)
+	setTime(query, options.At)
 	return get[ledger.RecordPage](ctx, c, nil, "/v1/export", "", query)
 }
 

@@ -118,9 +118,16 @@ func (f *Front) Changes(ctx context.Context, group ledger.Key, options ledger.Ch
 }
 
 // Export returns a page of all live records. Its order is one in which adding
-// them again numbers each collection the same way. It is no snapshot: a record
+// them again numbers each collection the same way. Without options.At it is no snapshot: a record
 // that is live throughout comes exactly once, in a revision that it had meanwhile.
+//
+// It returns [ledger.ErrUnavailable] for a time so recent that a write could still be dated before it.
 func (f *Front) Export(ctx context.Context, options ledger.ExportOptions) (ledger.RecordPage, error) {
+	if !options.At.IsZero() && options.After == "" {
+		if err := f.port.CheckSettled(ctx, options.At); err != nil {
+			return ledger.RecordPage{}, err
+		}
+	}
 	return f.port.Export(ctx, options)
 }
 

@@ -192,3 +192,12 @@ func (c *Commit) IdempotencyKey() string { return c.Extra[commitfield.Idempotenc
 
 // TransactionID returns the UUID that the commits of a transaction across groups share, or "" for any other commit.
 func (c *Commit) TransactionID() string { return c.Extra[commitfield.Transaction] }
+
+// ImportedAt returns when a commit was loaded from another system's history, whose Time and Origin it bears. It is zero for any other commit.
+func (c *Commit) ImportedAt() time.Time {
+	if c.Extra[commitfield.ImportedAt] == "" {
+		return time.Time{}
+	}
+	at, _ := time.Parse(time.RFC3339, c.Extra[commitfield.ImportedAt]) // one that is unreadable proves nothing
+	return at
+}

@@ -67,8 +67,10 @@ type FeedCommit struct {
 	Reason        string    `json:"reason,omitzero"`
 	CorrelationID string    `json:"correlation_id,omitzero"`
 	// TransactionID is shared by the commits of a transaction across groups, which all have one Position.
-	TransactionID string       `json:"transaction_id,omitzero"`
-	Changes       []FeedChange `json:"changes"`
+	TransactionID string `json:"transaction_id,omitzero"`
+	// ImportedAt is when a commit of an old history was loaded.
+	ImportedAt time.Time    `json:"imported_at,omitzero"`
+	Changes    []FeedChange `json:"changes"`
 }
 
 // FeedChange is what one operation did. It has no Doc if it wrote none, or if that was erased.
@@ -129,6 +131,8 @@ type GroupCommit struct {
 	CorrelationID string    `json:"correlation_id,omitzero"`
 	// TransactionID marks this group's part of a transaction across groups.
 	TransactionID string `json:"transaction_id,omitzero"`
+	// ImportedAt is when a commit of an old history was loaded.
+	ImportedAt time.Time `json:"imported_at,omitzero"`
 	// IdempotencyKey lets a writer know its own commit.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
 	// Erases is the key that an erasure was asked for. With Subtree it covers all beneath it.

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"strings"
+	"time"
 )
 
 // MaxConditions bounds the conditions of one search, and the fields that it sorts by.
@@ -77,6 +78,8 @@ type ExportOptions struct {
 	Kind string
 	// After is the Next of the page before.
 	After Cursor
+	// At, if set, makes the pages one snapshot of a past time. A record that was live then and has been erased since comes marked as Erased.
+	At time.Time
 }
 
 // Validate returns [ErrInvalid] for a path or a kind that is misspelt.

@@ -1,15 +1,19 @@
--- In format 2 a ledger's schema is the commits of a hidden group, which no view shows, and commits may share a transaction.
+-- In format 2 a ledger's schema is the commits of a hidden group, which no view shows, commits may share a transaction, and history may be imported.
 
 CREATE INDEX commit_log_by_transaction ON daifuku.commit_log (((extra ->> 'transaction')::uuid)) WHERE (extra ->> 'transaction')::uuid IS NOT NULL;
 
+CREATE INDEX commit_log_by_actor ON daifuku.commit_log (actor, committed_at) WHERE actor IS NOT NULL;
+CREATE INDEX commit_log_by_on_behalf_of ON daifuku.commit_log (on_behalf_of, committed_at) WHERE on_behalf_of IS NOT NULL;
+
 CREATE OR REPLACE VIEW daifuku.commits AS
 SELECT c.group_key, c.commit_no, c.committed_at, c.actor, c.on_behalf_of, c.reason, c.correlation_id,
-       c.hash, b.position, b.replicated_at, (c.extra ->> 'transaction')::uuid AS transaction_id
+       c.hash, b.position, b.replicated_at, (c.extra ->> 'transaction')::uuid AS transaction_id,
+       (c.extra ->> 'imported_at')::timestamptz AS imported_at
 FROM daifuku.commit_log c
 LEFT JOIN daifuku.batch_log b USING (batch_id)
 WHERE c.group_key <> '$schema/ledger';
 
-COMMENT ON VIEW daifuku.commits IS 'One row a commit: who, when and why. position is the order of arrival. Those of a transaction across groups share a transaction_id.';
+COMMENT ON VIEW daifuku.commits IS 'One row a commit: who, when and why. position is the order of arrival. Those of a transaction across groups share a transaction_id. imported_at is when one from another system was loaded.';
 
 CREATE OR REPLACE VIEW daifuku.changes AS
 SELECT x.key, x.kind, x.rev, x.op, x.change_index, c.*
@@ -24,21 +28,23 @@ SELECT x.key, x.kind, x.rev, x.op, x.change_index,
        (SELECT was.doc FROM daifuku.change_log was
         WHERE was.key = x.key AND was.rev = x.rev - (x.digest IS NOT NULL)::int AND was.digest IS NOT NULL AND (x.op = 'delete'
             OR NOT EXISTS (SELECT FROM daifuku.change_log d WHERE d.key = was.key AND d.rev = was.rev AND d.digest IS NULL))) AS old_doc,
-       x.doc AS new_doc, c.transaction_id
+       x.doc AS new_doc, c.transaction_id, c.imported_at
 FROM daifuku.change_log x
 JOIN daifuku.commits c USING (group_key, commit_no)
 WHERE (x.digest IS NOT NULL OR x.digest IS NULL) AND x.kind <> '~note';
 
 CREATE OR REPLACE VIEW daifuku.field_changes AS
 SELECT c.key, c.kind, c.rev, c.op, c.change_index, d.path, d.old_value, d.new_value,
-       c.group_key, c.commit_no, c.committed_at, c.actor, c.on_behalf_of, c.reason, c.correlation_id, c.hash, c.position, c.replicated_at, c.transaction_id
+       c.group_key, c.commit_no, c.committed_at, c.actor, c.on_behalf_of, c.reason, c.correlation_id, c.hash, c.position, c.replicated_at, c.transaction_id,
+       c.imported_at
 FROM daifuku.document_changes c, LATERAL daifuku.diff(c.old_doc, c.new_doc) d;
 
+-- An imported commit is late if its loading is. No honest one can be, since the front is closed meanwhile.
 CREATE OR REPLACE VIEW daifuku.late_commits AS
 SELECT c.group_key, c.commit_no, c.committed_at, b.complete_through, b.position, b.replicated_at
 FROM daifuku.commit_log c
 JOIN daifuku.batch_log b USING (batch_id)
-WHERE c.committed_at <= b.complete_through AND c.group_key <> '$schema/ledger';
+WHERE coalesce((c.extra ->> 'imported_at')::timestamptz, c.committed_at) <= b.complete_through AND c.group_key <> '$schema/ledger';
 
 CREATE VIEW daifuku.ledger_schemas AS
 SELECT c.commit_no AS version, c.committed_at, c.actor, c.on_behalf_of, c.reason, x.doc ->> 'source' AS source, c.hash

@@ -99,7 +99,7 @@ func New(f *front.Front, w *warehouse.Warehouse, options Options) *Replicator {
 		link: l, shipper: shipper, workers: workers, front: store, questions: sql, health: sql, board: sql, schema: options.Schema,
 		webhooks: webhook.New(l, sql, strings.Fields(strings.ReplaceAll(options.WebhookHosts, ",", " "))),
 		verifier: &verify.Verifier{Link: l, Front: store, Warehouse: sql, Tables: sql, Comparer: comparer, Shipper: shipper, Workers: workers},
-		restorer: &restore.Side{Link: l, Front: store, Contents: store, Warehouse: sql, Comparer: comparer, Shipper: shipper},
+		restorer: &restore.Side{Link: l, Front: store, Contents: store, Warehouse: sql, Imports: sql, Comparer: comparer, Shipper: shipper},
 		trimmer:  &trim.Trimmer{Link: l, Front: store, Warehouse: sql, Comparer: comparer, KeepHistory: options.KeepHistory, KeepKeys: options.KeepKeys},
 	}
 	shipper.Metrics.MustRegister(r.webhooks.Requests)

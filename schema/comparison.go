@@ -10,19 +10,21 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/text/suggest"
 )
 
-// comparison is A OP B, where one side at least is a field.
-type comparison struct {
-	left, right operand
-	operator    string
+// Comparison is A OP B, where one side at least is a field.
+type Comparison struct {
+	Left, Right Operand
+	// Operator is =, !=, <, <=, > or >=.
+	Operator string
 }
 
-// operand is a field, or else a value.
-type operand struct {
+// Operand is a field, or else a value.
+type Operand struct {
+	// Path leads to the field. If it is nil, Value is canonical JSON.
+	Path  []*Field
+	Value []byte
 	// text is as the line has it. name is what it would be as a field's, if it could be one.
-	text  literal
-	name  string
-	path  []*Field
-	value []byte
+	text literal
+	name string
 }
 
 // operators has each before any that it starts with.
@@ -30,22 +32,22 @@ var operators = []string{"<=", ">=", "!=", "<>", "==", "<", ">", "="}
 
 const comparisonExample = "compare two fields, or a field and a value, with =, !=, <, <=, > or >=; for several, use several lines"
 
-func (l *line) comparison() (c *comparison, fault *Error) {
-	c = new(comparison)
-	if c.left, fault = l.operand(); fault != nil {
+func (l *line) comparison() (c *Comparison, fault *Error) {
+	c = new(Comparison)
+	if c.Left, fault = l.operand(); fault != nil {
 		return nil, fault
 	}
 	i := slices.IndexFunc(operators, l.accept)
 	if i < 0 {
 		return nil, l.here().fault(comparisonExample, "expected a comparison, found %s", l.found())
 	}
-	c.operator = strings.NewReplacer("<>", "!=", "==", "=").Replace(operators[i])
-	c.right, fault = l.operand()
+	c.Operator = strings.NewReplacer("<>", "!=", "==", "=").Replace(operators[i])
+	c.Right, fault = l.operand()
 	return c, fault
 }
 
 // operand reads the text both ways, and keeps the longer reading.
-func (l *line) operand() (o operand, _ *Error) {
+func (l *line) operand() (o Operand, _ *Error) {
 	asName := *l
 	name, notName := asName.dottedName()
 	rest := strings.TrimSpace(l.rest())
@@ -58,47 +60,47 @@ func (l *line) operand() (o operand, _ *Error) {
 	return o, nil
 }
 
-func (o operand) field() *Field { return o.path[len(o.path)-1] }
+func (o Operand) field() *Field { return o.Path[len(o.Path)-1] }
 
 // lookUp takes a quoted name for a text, unless a field's name needs those quotes.
-func (o *operand) lookUp(k *Kind) {
+func (o *Operand) lookUp(k *Kind) {
 	if o.name != "" && (string(o.text) != quote(o.name) || spell(o.name) != o.name) {
-		o.path = k.Lookup(o.name)
+		o.Path = k.Lookup(o.name)
 	}
 }
 
-func (c *comparison) resolve(k *Kind, at Position) *Error {
-	c.left.lookUp(k)
-	c.right.lookUp(k)
-	first, other := &c.left, &c.right
-	if first.path == nil {
+func (c *Comparison) resolve(k *Kind, at Position) *Error {
+	c.Left.lookUp(k)
+	c.Right.lookUp(k)
+	first, other := &c.Left, &c.Right
+	if first.Path == nil {
 		first, other = other, first
 	}
-	if first.path == nil {
-		return at.fault(suggest.Hint(c.left.name, namesOf(k.Fields), comparisonExample), "%s has no field %.80s", k.Name, c.left.text)
+	if first.Path == nil {
+		return at.fault(suggest.Hint(c.Left.name, namesOf(k.Fields), comparisonExample), "%s has no field %.80s", k.Name, c.Left.text)
 	}
 	f := first.field()
 	// An enum's own value goes before a field of that name.
 	if f.Type == Enum && slices.Contains(f.Values, other.name) {
-		other.path = nil
+		other.Path = nil
 	}
-	for _, o := range []*operand{first, other} {
-		if o.path != nil && Unsortable(o.path) != "" {
-			return at.fault("use a field with one plain value", "%q %s", o.name, Unsortable(o.path))
+	for _, o := range []*Operand{first, other} {
+		if o.Path != nil && Unsortable(o.Path) != "" {
+			return at.fault("use a field with one plain value", "%q %s", o.name, Unsortable(o.Path))
 		}
 	}
 	switch {
-	case c.operator != "=" && c.operator != "!=" && slices.Contains([]Type{Enum, Bool, Ref, Bytes}, f.Type):
+	case c.Operator != "=" && c.Operator != "!=" && slices.Contains([]Type{Enum, Bool, Ref, Bytes}, f.Type):
 		return at.fault("use = or !=", "%q has the type %s, which has no order here", first.name, f.Type)
-	case other.path != nil && family(other.field().Type) != family(f.Type):
+	case other.Path != nil && family(other.field().Type) != family(f.Type):
 		return at.fault(comparisonExample, "%q has the type %s, and %q the type %s", first.name, f.Type, other.name, other.field().Type)
-	case other.path != nil:
+	case other.Path != nil:
 		return nil
 	case other.text == canon.Null:
 		return at.fault("to insist on a value, mark the field with !", "null is a missing value, which cannot be compared")
 	}
-	other.value = other.text.valueOf(f.plain())
-	if problem := f.plain().Check(other.value); problem != "" {
+	other.Value = other.text.valueOf(f.plain())
+	if problem := f.plain().Check(other.Value); problem != "" {
 		return at.fault(suggest.Hint(other.name, slices.Concat(f.Values, namesOf(k.Fields)), "name a field, or change the value"), "a value of %q %s", first.name, problem)
 	}
 	return nil
@@ -119,16 +121,16 @@ func family(t Type) Type {
 // plain returns a field of the same type that has no bounds and no rules.
 func (f *Field) plain() *Field { return &Field{Type: f.Type, Values: f.Values, Ref: f.Ref} }
 
-func (c *comparison) String() string {
-	return fmt.Sprint(c.left.text, " ", c.operator, " ", c.right.text)
+func (c *Comparison) String() string {
+	return fmt.Sprint(c.Left.text, " ", c.Operator, " ", c.Right.text)
 }
 
 // in returns the operand's value for a document. It is nil if that is missing, or does not fit its type.
-func (o operand) in(doc []byte) []byte {
-	if o.path == nil {
-		return o.value
+func (o Operand) in(doc []byte) []byte {
+	if o.Path == nil {
+		return o.Value
 	}
-	value := valueAt(doc, o.path)
+	value := ValueAt(doc, o.Path)
 	if _, fits := (&Field{Type: storedAs(o.field().Type)}).measure(value); isMissing(value) || !fits {
 		return nil
 	}
@@ -143,29 +145,22 @@ func storedAs(t Type) Type {
 	return t
 }
 
-func valueAt(doc []byte, path []*Field) []byte {
-	for _, f := range path {
-		doc = canon.Member(doc, f.Name)
+// Subject returns the first side that is a field.
+func (c *Comparison) Subject() Operand {
+	if c.Left.Path != nil {
+		return c.Left
 	}
-	return doc
-}
-
-// subject returns the first side that is a field.
-func (c *comparison) subject() operand {
-	if c.left.path != nil {
-		return c.left
-	}
-	return c.right
+	return c.Right
 }
 
 // test is not known if a value is missing.
-func (c *comparison) test(doc []byte) (holds, known bool) {
-	a, b := c.left.in(doc), c.right.in(doc)
+func (c *Comparison) test(doc []byte) (holds, known bool) {
+	a, b := c.Left.in(doc), c.Right.in(doc)
 	if a == nil || b == nil {
 		return false, false
 	}
 	var order int
-	switch t := family(c.subject().field().Type); t {
+	switch t := family(c.Subject().field().Type); t {
 	case Decimal:
 		x, _ := canon.NumberIn(a)
 		y, _ := canon.NumberIn(b)
@@ -177,14 +172,14 @@ func (c *comparison) test(doc []byte) (holds, known bool) {
 	default:
 		order = cmp.Compare(canon.Text(a), canon.Text(b))
 	}
-	if c.operator == "!=" {
+	if c.Operator == "!=" {
 		return order != 0, true
 	}
-	return strings.Contains(c.operator, [...]string{"<", "=", ">"}[order+1]), true
+	return strings.Contains(c.Operator, [...]string{"<", "=", ">"}[order+1]), true
 }
 
 // isMet is false if a value is missing, or there is no condition.
-func (c *comparison) isMet(doc []byte) bool {
+func (c *Comparison) isMet(doc []byte) bool {
 	if c == nil {
 		return false
 	}
@@ -193,12 +188,12 @@ func (c *comparison) isMet(doc []byte) bool {
 }
 
 // sameIn reports whether two documents have the same values of its fields.
-func (c *comparison) sameIn(a, b []byte) bool {
-	return !slices.ContainsFunc([]operand{c.left, c.right}, func(o operand) bool { return o.path != nil && !sameAt(o.path, a, b) })
+func (c *Comparison) sameIn(a, b []byte) bool {
+	return !slices.ContainsFunc([]Operand{c.Left, c.Right}, func(o Operand) bool { return o.Path != nil && !sameAt(o.Path, a, b) })
 }
 
 func sameAt(path []*Field, a, b []byte) bool {
-	x, y := valueAt(a, path), valueAt(b, path)
+	x, y := ValueAt(a, path), ValueAt(b, path)
 	if isMissing(x) || isMissing(y) {
 		return isMissing(x) == isMissing(y)
 	}
@@ -206,12 +201,12 @@ func sameAt(path []*Field, a, b []byte) bool {
 }
 
 // facts says what a document has in its fields, such as: paid is 120 and total is 100.
-func (c *comparison) facts(doc []byte) string {
+func (c *Comparison) facts(doc []byte) string {
 	var facts []string
-	for _, o := range []operand{c.left, c.right} {
-		if value := valueAt(doc, o.path); o.path != nil && isMissing(value) {
+	for _, o := range []Operand{c.Left, c.Right} {
+		if value := ValueAt(doc, o.Path); o.Path != nil && isMissing(value) {
 			facts = append(facts, o.name+" is missing")
-		} else if o.path != nil {
+		} else if o.Path != nil {
 			facts = append(facts, o.name+" is "+excerpt(value))
 		}
 	}

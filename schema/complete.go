@@ -2,18 +2,20 @@ package schema
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 )
 
-// Complete returns a write's After as it is to be stored, with its defaults and its serial. A number
+// Complete returns a write's After as it is to be stored, with its present names, its defaults and its serial. A number
 // that Before has, and that comes back as a string, is a number again.
 func (s *Schema) Complete(w Write) []byte {
 	k, _ := s.KindOf(w.Key)
 	if k == nil || w.After == nil {
 		return w.After
 	}
+	w.After, w.Before = k.renamed(w.After, w.Before), k.Renamed(w.Before)
 	if w.Before != nil && canon.HasQuotedNumber(w.After) {
 		w.After = k.unquoted(w)
 	}
@@ -92,14 +94,18 @@ func rewrite(fields []*Field, object []byte, change func(f *Field, value []byte)
 	}
 	members, changed := canon.Members(object), false
 	for _, f := range fields {
-		value := change(f, members[f.Name])
+		name := f.Name
+		if i := slices.IndexFunc(f.Was, func(former string) bool { return !isMissing(members[former]) }); i >= 0 && isMissing(members[name]) {
+			name = f.Was[i]
+		}
+		value := change(f, members[name])
 		if f.Type == Object {
 			value = eachItem(f, value, func(item []byte) []byte { return rewrite(f.Fields, item, change) })
 		}
-		if changed = changed || !bytes.Equal(value, members[f.Name]); value == nil {
-			delete(members, f.Name)
+		if changed = changed || !bytes.Equal(value, members[name]); value == nil {
+			delete(members, name)
 		} else {
-			members[f.Name] = value
+			members[name] = value
 		}
 	}
 	if !changed {

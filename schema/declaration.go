@@ -153,6 +153,8 @@ func (l *line) modifier(d declaration) (fault *Error) {
 		return at.fault("index a field of another type", "%q has the type %s, which cannot be indexed", f.Name, f.Type)
 	case word == "index":
 		f.Indexed = true
+	case word == "was":
+		return l.formerName(f)
 	case word == "serial":
 		return l.serial(f, at)
 	case word == "scale":
@@ -184,7 +186,7 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	return fault
 }
 
-const modifierHelp = "a field may take [], ! for required, /pattern/, index, serial, scale(2), exists, = VALUE and as NAME, and a name with spaces or signs needs double quotes"
+const modifierHelp = "a field may take [], ! for required, /pattern/, index, serial, scale(2), exists, = VALUE, was NAME and as NAME, and a name with spaces or signs needs double quotes"
 
 func (l *line) fieldPattern(f *Field, at Position) *Error {
 	source, closed := l.pattern()

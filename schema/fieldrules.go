@@ -69,6 +69,9 @@ func (k *Kind) resolveField(path []*Field) *Error {
 	default:
 		k.Serial = f
 	}
+	if fault := k.checkFormerNames(path); fault != nil {
+		return fault
+	}
 	if f.defaultText != "" {
 		f.Default, k.hasDefaults = f.defaultText.valueOf(f), true
 		var v validation
@@ -99,6 +102,9 @@ func (k *Kind) addReference(path []*Field) *Error {
 
 // ruleWords spells the rules that follow a field's type.
 func (f *Field) ruleWords() (text string) {
+	for _, name := range f.Was {
+		text += " was " + spell(name)
+	}
 	if f.Serial > 0 {
 		text += " serial"
 	}

@@ -30,6 +30,9 @@ func writeKind(out *strings.Builder, indent string, k *Kind) {
 	for _, r := range k.Rules {
 		writeLine(out, indent+"  "+r.String(), Declaration{Comment: r.Comment})
 	}
+	if k.StoredHistory {
+		writeLine(out, indent+"  "+storedHistory, Declaration{Comment: k.storedHistoryComment})
+	}
 	for _, child := range k.Children {
 		writeKind(out, indent+"  ", child)
 	}

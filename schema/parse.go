@@ -136,7 +136,7 @@ func (p *parser) readLine(l *line) {
 		return
 	case parent.broken:
 		return
-	case l.startsIndex() || l.startsRule():
+	case l.startsIndex() || l.startsRule() || l.startsStoredHistory():
 		next.isLeaf = true
 		p.note(addLeaf(parent, l, above))
 		return
@@ -164,6 +164,8 @@ func addLeaf(parent *block, l *line, above []string) *Error {
 		return l.here().fault("line it up with its kind's own fields, and name a field inside an object as address.city", "this line is not directly beneath a kind")
 	} else if l.startsIndex() {
 		return addIndex(parent.kind, l, above)
+	} else if l.startsStoredHistory() {
+		return storeHistory(parent.kind, l, above)
 	}
 	return addRule(parent.kind, l, above)
 }

@@ -20,7 +20,7 @@ func (x *Index) Targets(doc []byte) (keys []ledger.Key) {
 	for _, f := range path {
 		var inner [][]byte
 		for _, object := range values {
-			if value := canon.Member(object, f.Name); f.List && canon.IsArray(value) {
+			if value := ValueAt(object, []*Field{f}); f.List && canon.IsArray(value) {
 				inner = append(inner, canon.Items(value)...)
 			} else if !f.List && value != nil {
 				inner = append(inner, value)

@@ -26,27 +26,27 @@ type Rule struct {
 	Type     RuleType
 	Comment  string
 	Position Position
-	// fields are those that are frozen, or none for all.
-	fields []Term
-	// condition is what a check insists on, or what follows unless. It may be nil.
-	condition *comparison
+	// Fields are those that are frozen, or none for all.
+	Fields []Term
+	// Condition is what a check insists on, or what follows unless. It may be nil.
+	Condition *Comparison
 }
 
 // String spells the line, such as frozen(total) unless status = draft.
 func (r *Rule) String() string {
 	text := string(r.Type)
 	if r.Type == Check {
-		return text + "(" + r.condition.String() + ")"
+		return text + "(" + r.Condition.String() + ")"
 	}
-	if len(r.fields) > 0 {
-		names := make([]string, len(r.fields))
-		for i, t := range r.fields {
+	if len(r.Fields) > 0 {
+		names := make([]string, len(r.Fields))
+		for i, t := range r.Fields {
 			names[i] = spellPath(t.Path)
 		}
 		text += "(" + strings.Join(names, ", ") + ")"
 	}
-	if r.condition != nil {
-		text += " unless " + r.condition.String()
+	if r.Condition != nil {
+		text += " unless " + r.Condition.String()
 	}
 	return text
 }
@@ -80,15 +80,15 @@ func (l *line) rule() (r *Rule, fault *Error) {
 	case r.Type == "needs":
 		r.Type, _ = NeedsParent, l.word()
 	case r.Type == Check && l.accept("("):
-		if r.condition, fault = l.comparison(); fault == nil && !l.accept(")") {
+		if r.Condition, fault = l.comparison(); fault == nil && !l.accept(")") {
 			fault = l.here().fault(comparisonExample, "expected ) but found %s", l.found())
 		}
 	case r.Type == Frozen && l.accept("("):
-		r.fields, fault = l.frozenFields()
+		r.Fields, fault = l.frozenFields()
 	}
 	if ahead := *l; fault == nil && (r.Type == Frozen || r.Type == Keep) && strings.EqualFold(ahead.word(), "unless") {
 		*l = ahead
-		r.condition, fault = l.comparison()
+		r.Condition, fault = l.comparison()
 	}
 	if fault == nil && !l.atEnd() {
 		fault = l.here().fault(ruleExample, "%s has no meaning here", l.found())
@@ -136,16 +136,16 @@ func (r *Rule) resolve(k *Kind) *Error {
 	if r.Type == NeedsParent && k.Parent == nil {
 		return r.Position.fault("remove the line", "the root kind %s has no parent", k.Name)
 	}
-	for i := range r.fields {
-		t := &r.fields[i]
+	for i := range r.Fields {
+		t := &r.Fields[i]
 		if t.Path = k.Lookup(t.Name); t.Path == nil {
 			return r.Position.fault(suggest.Hint(t.Name, namesOf(k.Fields), "declare it"), "%s has no field %.80q", k.Name, t.Name)
 		} else if slices.ContainsFunc(t.Path[:len(t.Path)-1], func(f *Field) bool { return f.List }) {
 			return r.Position.fault("freeze the whole list", "%q is in a list", t.Name)
 		}
 	}
-	if r.condition == nil {
+	if r.Condition == nil {
 		return nil
 	}
-	return r.condition.resolve(k, r.Position)
+	return r.Condition.resolve(k, r.Position)
 }

@@ -39,10 +39,13 @@ type Kind struct {
 	// NeededBy has those of any kind that lead to this one.
 	NeededBy []*Index
 	// Serial is its field of that sort, or nil.
-	Serial      *Field
-	hasDefaults bool
-	rank        int
-	tables      []*Table
+	Serial *Field
+	// StoredHistory means that the warehouse keeps typed rows of every revision, and not only of the live ones.
+	StoredHistory           bool
+	hasDefaults, hasRenames bool
+	storedHistoryComment    string
+	rank                    int
+	tables                  []*Table
 }
 
 // Declaration is what a kind and a field have in common.
@@ -80,6 +83,8 @@ type Field struct {
 	Scale *int
 	// Exists means that a ref's record must be live, and in the same group.
 	Exists bool
+	// Was has the names that older documents may have for it.
+	Was []string
 	// defaultText is the default as the line has it.
 	defaultText literal
 }
@@ -136,10 +141,10 @@ func (s *Schema) Kinds() (kinds []*Kind) {
 	return kinds
 }
 
-// Binds reports whether the schema has a line that every server of a ledger must obey: an index, or a business rule.
+// Binds reports whether the schema has a line that every server of a ledger must obey: an index, a business rule, or a field that was renamed.
 func (s *Schema) Binds() bool {
 	return slices.ContainsFunc(s.Kinds(), func(k *Kind) bool {
-		binds := len(k.Indexes)+len(k.Rules) > 0
+		binds := len(k.Indexes)+len(k.Rules) > 0 || k.hasRenames
 		eachField(nil, k.Fields, func(path []*Field) {
 			f := path[len(path)-1]
 			binds = binds || f.Serial != 0 || f.Default != nil || f.Scale != nil || f.Exists

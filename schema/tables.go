@@ -29,6 +29,21 @@ type Column struct {
 // Tables returns k's own table, and then its lists', each after the table that it hangs from.
 func (k *Kind) Tables() []*Table { return k.tables }
 
+const storedHistory = "stored history"
+
+// startsStoredHistory looks ahead only.
+func (l line) startsStoredHistory() bool {
+	return strings.EqualFold(l.word()+" "+l.word(), storedHistory)
+}
+
+func storeHistory(k *Kind, l *line, above []string) *Error {
+	if _, _ = l.word(), l.word(); !l.atEnd() {
+		return l.here().fault("the line is just "+storedHistory, "%s has no meaning here", l.found())
+	}
+	k.StoredHistory, k.storedHistoryComment = true, l.commentWith(above)
+	return nil
+}
+
 // layout names the tables and columns. It refuses what would collide, and never
 // invents a name, so that adding a field cannot rename another's column.
 type layout struct {

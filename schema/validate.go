@@ -157,6 +157,8 @@ func (v *validation) object(fields []*Field, value, before []byte) {
 		v.within(step{name, -1}, func() {
 			switch {
 			case canon.Equal(members[name], had[name]):
+			case slices.ContainsFunc(fields, func(f *Field) bool { return slices.Contains(f.Was, name) }):
+				v.add("is a former name, and the field has another value under its present one")
 			case len(v.found) < maxHints:
 				v.add("is not in the schema" + hint(name, namesOf(fields)))
 			default:

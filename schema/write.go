@@ -31,7 +31,7 @@ func (s *Schema) Judge(w Write) []ledger.Violation {
 		}
 		return v.found
 	}
-	if w.After != nil {
+	if w.Before = k.Renamed(w.Before); w.After != nil {
 		// Most documents fit, and are then not compared.
 		if v.object(k.Fields, w.After, nil); v.found != nil && w.Before != nil {
 			v.found = nil
@@ -62,16 +62,16 @@ func (v *validation) serial(k *Kind, w Write) {
 func (v *validation) rule(k *Kind, r *Rule, w Write) {
 	switch {
 	case r.Type == Check && w.After != nil:
-		if holds, known := r.condition.test(w.After); known && !holds && (w.Before == nil || !r.condition.sameIn(w.Before, w.After)) {
-			v.breaks(r.String(), r.condition.subject().name, "does not pass, since "+r.condition.facts(w.After))
+		if holds, known := r.Condition.test(w.After); known && !holds && (w.Before == nil || !r.Condition.sameIn(w.Before, w.After)) {
+			v.breaks(r.String(), r.Condition.Subject().name, "does not pass, since "+r.Condition.facts(w.After))
 		}
-	case r.Type != Frozen && r.Type != Keep, w.Before == nil, r.condition.isMet(w.Before):
+	case r.Type != Frozen && r.Type != Keep, w.Before == nil, r.Condition.isMet(w.Before):
 	case w.After == nil:
 		if r.Type == Keep {
 			v.breaks(r.String(), "", "the record cannot be deleted"+r.because(w.Before))
 		}
-	case r.condition.isMet(w.After):
-		v.breaks(r.String(), r.condition.subject().name, "cannot go back to meeting the condition"+r.because(w.Before))
+	case r.Condition.isMet(w.After):
+		v.breaks(r.String(), r.Condition.Subject().name, "cannot go back to meeting the condition"+r.because(w.Before))
 	case r.Type == Frozen:
 		for _, name := range r.changed(k, w) {
 			v.breaks(r.String(), name, "cannot change"+r.because(w.Before))
@@ -80,20 +80,20 @@ func (v *validation) rule(k *Kind, r *Rule, w Write) {
 }
 
 func (r *Rule) because(before []byte) string {
-	if r.condition == nil {
+	if r.Condition == nil {
 		return ""
 	}
-	return ", since " + r.condition.facts(before)
+	return ", since " + r.Condition.facts(before)
 }
 
 // changed names the frozen fields that a write changes.
 func (r *Rule) changed(k *Kind, w Write) (names []string) {
-	for _, t := range r.fields {
+	for _, t := range r.Fields {
 		if !sameAt(t.Path, w.Before, w.After) {
 			names = append(names, t.Name)
 		}
 	}
-	if len(r.fields) > 0 {
+	if len(r.Fields) > 0 {
 		return names
 	}
 	before, after := canon.Members(w.Before), canon.Members(w.After)

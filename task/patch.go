@@ -40,7 +40,7 @@ func Patch(ctx context.Context, db DB, options PatchOptions) (_ ledger.TaskStatu
 	if p.Patch, err = ledger.Canonical(p.Patch); err == nil && p.If != nil {
 		p.If, err = ledger.Canonical(p.If)
 	}
-	if err == nil && p.If != nil {
+	if err == nil {
 		p.schema, err = enforced.Schema(ctx, db)
 	}
 	if err != nil {
@@ -82,7 +82,12 @@ func (p *patcher) patchRange(ctx context.Context, r *Range) error {
 }
 
 func (p *patcher) wouldChange(record ledger.Record) bool {
-	return rules.CheckFields(p.schema, p.If, record) == nil && !bytes.Equal(canon.MergePatch(record.Doc, p.Patch), record.Doc)
+	doc, patch := []byte(record.Doc), []byte(p.Patch)
+	if p.schema != nil {
+		k := p.schema.Kind(record.Key.Kind())
+		doc, patch = k.Renamed(doc), k.Renamed(patch)
+	}
+	return rules.CheckFields(p.schema, p.If, record) == nil && !bytes.Equal(canon.MergePatch(doc, patch), doc)
 }
 
 func (p *patcher) patch(ctx context.Context, r *Range, key ledger.Key) error {

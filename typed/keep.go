@@ -27,7 +27,7 @@ func (item Item[T]) changedDoc() ([]byte, error) {
 	if err := errors.Join(storedErr, beforeErr, afterErr); err != nil {
 		return nil, err
 	}
-	doc, err := keepUnknown(stored, before, after)
+	doc, err := keepUnknown(renamed[T](stored), before, after)
 	if err != nil {
 		return nil, ledger.ErrInvalid.Errorf("cannot update %s as %T: %v", item.Key, item.Value, err).For(item.Key)
 	}

@@ -37,12 +37,13 @@ type Item[T any] struct {
 type Keyed interface{ SetKey(key ledger.Key) }
 
 // Decode turns a record into an item. In an interface, a number becomes a json.Number, never a float64.
+// A field with the tag was:"qty" is read under that name wherever its own is missing.
 func Decode[T any](record ledger.Record) (Item[T], error) {
 	item := Item[T]{Record: record}
 	if err := checkKind[T](record.Key); err != nil || record.Erased {
 		return item, err
 	}
-	dec := json.NewDecoder(bytes.NewReader(record.Doc))
+	dec := json.NewDecoder(bytes.NewReader(renamed[T](record.Doc)))
 	dec.UseNumber()
 	if err := dec.Decode(&item.Value); err != nil {
 		return item, fmt.Errorf("revision %d of %s does not fit %T: %w", record.Rev, record.Key, item.Value, err)

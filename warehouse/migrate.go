@@ -99,6 +99,8 @@ func (w *Warehouse) MigrateUp(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
+	} else if v.Applied != v.Latest {
+		_ = w.port.Settle(ctx) // the views of an earlier release; if they are in use, a backfill tries again and reports it
 	}
 	return w.withdrawExposed(ctx)
 }

@@ -27,7 +27,7 @@ var (
 	ErrSuperseded = pg.ErrSuperseded
 	// ErrSchemaRefused means that a schema would break something of an analyst's. Nothing was changed.
 	ErrSchemaRefused = tables.ErrSchemaRefused
-	// ErrSchemaBusy means that a long transaction uses a table that must change. Nothing was changed; try again.
+	// ErrSchemaBusy means that a long transaction uses a table that must change, or that the last change is still replacing columns. Nothing was changed; try again.
 	ErrSchemaBusy = tables.ErrSchemaBusy
 )
 
@@ -59,7 +59,7 @@ func Open(dsn string) (*Warehouse, error) {
 	keeper, reader := &tables.Keeper{DB: db}, history.Reader{DB: db}
 	asker := query.Asker{DB: db, Tables: keeper, Commits: reader}
 	return &Warehouse{db, port{
-		db, keeper, cursor.Table{DB: db}, load.Loader{DB: db}, queue.Queue{DB: db}, reader, asker, health.Monitor{DB: db}, subscribe.Board{DB: db, Feeder: asker},
+		db, keeper, cursor.Table{DB: db}, load.Loader{DB: db, Tables: keeper}, queue.Queue{DB: db}, reader, asker, health.Monitor{DB: db}, subscribe.Board{DB: db, Feeder: asker},
 	}}, nil
 }
 
@@ -82,6 +82,9 @@ type SchemaVersion struct {
 
 // SchemaSQL returns the SQL that gives a migrated warehouse the typed tables of s.
 func SchemaSQL(s *schema.Schema) string { return report.Script(s) }
+
+// SchemaDBT returns a file of dbt sources for those tables, with their descriptions, keys and relationships.
+func SchemaDBT(s *schema.Schema) ([]byte, error) { return report.DBT(s) }
 
 // ApplySchema records s as the next version and reshapes the typed tables, in one
 // short transaction; a replicator then fills them. Versions only go forward:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -149,11 +150,14 @@ func (g *globals) tryOnWarehouse(ctx context.Context, s *schema.Schema) error {
 }
 
 func (c *schemaApply) toWarehouse(ctx context.Context, w *warehouse.Warehouse, s *schema.Schema) error {
-	v, err := w.ApplySchema(ctx, s, c.DryRun)
-	for errors.Is(err, warehouse.ErrSchemaBusy) && pause.For(ctx, 3*time.Second) == nil {
-		fmt.Fprintln(os.Stderr, "daifuku:", err)
-		v, err = w.ApplySchema(ctx, s, c.DryRun)
-	}
+	var v warehouse.SchemaVersion
+	err := untilNotBusy(ctx, func() (err error) {
+		// It may be waiting for the last change, which no replicator need be finishing.
+		if v, err = w.ApplySchema(ctx, s, c.DryRun); errors.Is(err, warehouse.ErrSchemaBusy) && !c.DryRun {
+			err = cmp.Or(w.Port().FinishBackfill(ctx), err)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	} else if v.Number < v.Latest {
@@ -168,9 +172,18 @@ func (c *schemaApply) toWarehouse(ctx context.Context, w *warehouse.Warehouse, s
 		fmt.Printf("dry run: this would be version %d\n", v.Number)
 		return nil
 	}
-	if err := w.Port().FinishBackfill(ctx); err != nil {
+	if err := untilNotBusy(ctx, func() error { return w.Port().FinishBackfill(ctx) }); err != nil {
 		return err
 	}
 	fmt.Printf("the warehouse is at version %d\n", v.Number)
 	return nil
+}
+
+func untilNotBusy(ctx context.Context, try func() error) error {
+	err := try()
+	for errors.Is(err, warehouse.ErrSchemaBusy) && pause.For(ctx, 3*time.Second) == nil {
+		fmt.Fprintln(os.Stderr, "daifuku:", err)
+		err = try()
+	}
+	return err
 }

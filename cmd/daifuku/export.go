@@ -5,38 +5,57 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"time"
 
+	"github.com/daifuku-ledger/daifuku/internal/audit"
 	"github.com/daifuku-ledger/daifuku/internal/exporter"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/typed"
 )
 
 type exportCommand struct {
-	Path   keyArg `arg:"" optional:"" help:"Export only what is at and beneath this key or collection."`
-	Kind   string `help:"Export only this kind. For CSV, the default is that of a collection in the path."`
-	Format string `enum:"jsonl,csv" default:"jsonl" help:"jsonl or csv."`
-	BOM    bool   `name:"bom" help:"Start CSV with a byte order mark, which Excel needs to read it as UTF-8."`
+	Path    keyArg `arg:"" optional:"" help:"Export only what is at and beneath this key or collection."`
+	Kind    string `help:"Export only this kind. For CSV, the default is that of a collection in the path."`
+	Format  string `enum:"jsonl,csv" default:"jsonl" help:"jsonl or csv."`
+	BOM     bool   `name:"bom" help:"Start CSV with a byte order mark, which Excel needs to read it as UTF-8."`
+	At      string `placeholder:"TIME" help:"Export the records as they all stood at a time, at the end of a day in UTC, or now. With --history, stop there."`
+	History bool   `help:"Export every change, as import --history reads it. The server needs a warehouse."`
 }
 
-func (c *exportCommand) Run(ctx context.Context, g *globals) error {
+func (c *exportCommand) Run(ctx context.Context, g *globals) (err error) {
+	options := ledger.ExportOptions{Under: ledger.Key(c.Path), Kind: c.Kind}
+	if c.At == "now" {
+		options.At = time.Now()
+	} else if c.At != "" {
+		if options.At, err = audit.ParseEnd(c.At, time.UTC); err != nil {
+			return usagef("--at: %w", err)
+		}
+	}
+	if c.History && c.Format == "csv" {
+		return usagef("--history writes JSON Lines; daifuku audit writes changes as CSV")
+	}
 	db, s, err := g.connectForBulk(ctx)
 	if err != nil {
 		return err
 	}
-	options := ledger.ExportOptions{Under: ledger.Key(c.Path), Kind: c.Kind}
-	if c.Format == "csv" && c.Kind == "" && options.Under.IsCollection() {
-		options.Kind = ledger.Collection(c.Path).Kind()
-	}
-	var count int
-	if records := typed.Export[json.RawMessage](ctx, db, options); c.Format == "csv" {
+	var counts exporter.Counts
+	switch {
+	case c.History:
+		counts, err = exporter.History(ctx, os.Stdout, db, options)
+	case c.Format == "csv":
+		if c.Kind == "" && options.Under.IsCollection() {
+			options.Kind = ledger.Collection(c.Path).Kind()
+		}
 		if c.BOM {
 			fmt.Print("\ufeff")
 		}
-		count, err = exporter.CSV(os.Stdout, records, s)
-	} else {
-		count, err = exporter.JSONLines(os.Stdout, records)
+		counts, err = exporter.CSV(os.Stdout, typed.Export[json.RawMessage](ctx, db, options), s)
+	default:
+		counts, err = exporter.JSONLines(os.Stdout, typed.Export[json.RawMessage](ctx, db, options))
 	}
-	if err == nil && count == 0 {
+	if counts.Erased > 0 {
+		fmt.Fprintf(os.Stderr, "daifuku: left out %s\n", counted(counts.Erased, "erased revision"))
+	} else if err == nil && counts.Written == 0 {
 		fmt.Fprintln(os.Stderr, "daifuku: no live record matches; a path starts at a root kind, and --kind finds a kind under any parent")
 	}
 	return err

@@ -20,17 +20,18 @@ import (
 )
 
 type importCommand struct {
-	Files       []string `arg:"" name:"file" help:"CSV, TSV or JSON Lines; - for standard input."`
-	Key         string   `placeholder:"TEMPLATE" help:"Makes each row's key, such as 'Customer/{customer_id}'. Without it a line is {\"key\": …, \"doc\": …}."`
-	Schema      string   `placeholder:"FILE" help:"Type and check the rows by this schema, and not by the server's."`
-	DryRun      bool     `help:"Count what would be done and name the bad rows, but write nothing."`
-	Rejects     string   `placeholder:"FILE" help:"Where bad rows go. The default is NAME.rejects.jsonl, in the current directory."`
-	Ignore      []string `placeholder:"COLUMN" sep:"none" help:"Leave out this column."`
-	Encoding    string   `placeholder:"NAME" help:"Such as shift_jis or windows-1252, for files that are not UTF-8."`
-	DecimalMark string   `enum:",point,comma" default:"" placeholder:"MARK" help:"point or comma, if the file leaves it in doubt."`
-	DateOrder   string   `enum:",dmy,mdy" default:"" placeholder:"ORDER" help:"dmy or mdy, if the file leaves it in doubt."`
-	Timezone    string   `placeholder:"ZONE" help:"Such as Asia/Tokyo or UTC, for times that name none."`
-	originFlags `embed:""`
+	Files        []string `arg:"" name:"file" help:"CSV, TSV or JSON Lines; - for standard input."`
+	Key          string   `placeholder:"TEMPLATE" help:"Makes each row's key, such as 'Customer/{customer_id}'. Without it a line is {\"key\": …, \"doc\": …}."`
+	Schema       string   `placeholder:"FILE" help:"Type and check the rows by this schema, and not by the server's."`
+	DryRun       bool     `help:"Count what would be done and name the bad rows, but write nothing."`
+	Rejects      string   `placeholder:"FILE" help:"Where bad rows go. The default is NAME.rejects.jsonl, in the current directory."`
+	Ignore       []string `placeholder:"COLUMN" sep:"none" help:"Leave out this column."`
+	Encoding     string   `placeholder:"NAME" help:"Such as shift_jis or windows-1252, for files that are not UTF-8."`
+	DecimalMark  string   `enum:",point,comma" default:"" placeholder:"MARK" help:"point or comma, if the file leaves it in doubt."`
+	DateOrder    string   `enum:",dmy,mdy" default:"" placeholder:"ORDER" help:"dmy or mdy, if the file leaves it in doubt."`
+	Timezone     string   `placeholder:"ZONE" help:"Such as Asia/Tokyo or UTC, for times that name none."`
+	originFlags  `embed:""`
+	historyFlags `embed:""`
 }
 
 func (c *importCommand) importer() (im *importer.Importer, err error) {
@@ -50,6 +51,14 @@ func (c *importCommand) importer() (im *importer.Importer, err error) {
 			return nil, usagef("--timezone takes a name such as Asia/Tokyo or UTC, not %q", c.Timezone)
 		}
 	}
+	switch columns := c.columns(); {
+	case c.History && (c.Reason != "" || c.CorrelationID != ""):
+		return nil, usagef("the rows of a history bear their own reasons, so --history goes with neither --reason nor --correlation-id; see --reason-column")
+	case c.History:
+		im.History = &columns
+	case columns != importer.Columns{}:
+		return nil, usagef("--at-column and its like go with --history")
+	}
 	im.Schema, err = schemaFlag{c.Schema}.load()
 	return im, err
 }
@@ -67,6 +76,9 @@ func (c *importCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
+	if c.History {
+		return c.importHistory(ctx, g, im, bad)
+	}
 	db, served, err := g.connectForBulk(ctx)
 	if err != nil {
 		return err
@@ -80,28 +92,35 @@ func (c *importCommand) Run(ctx context.Context, g *globals) error {
 	for i := 0; i < len(c.Files) && err == nil; i++ {
 		err = c.importFile(ctx, im, c.Files[i], bar)
 	}
-	if _ = bar.Finish(); c.DryRun {
-		fmt.Print("dry run, nothing written: ")
-	}
-	fmt.Println(im.Summary())
+	_ = bar.Finish()
+	c.printSummary(im.Summary().String())
 	if err = errors.Join(err, bad.close()); bad.count == 0 {
 		return err
 	}
-	var where string
-	if bad.file != nil {
-		where = ", all listed in " + bad.path
-	}
-	return errors.Join(err, fmt.Errorf("rows rejected: %d%s; mend them and import again, which skips the rows that are in", bad.count, where))
+	return errors.Join(err, fmt.Errorf("%s; mend them and import again, which skips the rows that are in", bad.summary()))
 }
 
-func (c *importCommand) importFile(ctx context.Context, im *importer.Importer, name string, progress io.Writer) (err error) {
-	file := os.Stdin
-	if name != "-" {
-		if file, err = os.Open(name); err != nil {
-			return err
-		}
-		defer file.Close()
+func (c *importCommand) printSummary(counts string) {
+	if c.DryRun {
+		fmt.Print("dry run, nothing written: ")
 	}
+	fmt.Println(counts)
+}
+
+// openInput takes - for standard input.
+func openInput(name string) (*os.File, error) {
+	if name == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(name)
+}
+
+func (c *importCommand) importFile(ctx context.Context, im *importer.Importer, name string, progress io.Writer) error {
+	file, err := openInput(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
 	im.Origin = c.origin()
 	im.Origin.Reason = cmp.Or(c.Reason, fmt.Sprintf("import of %q", filepath.Base(file.Name())))
 	return im.Import(ctx, importer.File{Name: file.Name(), Content: io.TeeReader(file, progress)})

@@ -43,3 +43,10 @@ func (r *rejects[T]) close() error {
 	}
 	return r.file.Close()
 }
+
+func (r *rejects[T]) summary() string {
+	if r.file == nil {
+		return fmt.Sprintf("rows rejected: %d", r.count)
+	}
+	return fmt.Sprintf("rows rejected: %d, all listed in %s", r.count, r.path)
+}

@@ -20,6 +20,7 @@ type schemaCommand struct {
 	Go         schemaGo    `cmd:"" help:"Print Go types."`
 	JSONSchema schemaJSON  `cmd:"" name:"json-schema" help:"Print JSON Schema."`
 	SQL        schemaSQL   `cmd:"" name:"sql" help:"Print the typed tables' SQL."`
+	DBT        schemaDBT   `cmd:"" name:"dbt" help:"Print dbt sources for the typed tables."`
 	Map        schemaMap   `cmd:"" help:"Print a mind map."`
 	Apply      schemaApply `cmd:"" help:"Give the warehouse this schema and, if it has indexes or business rules, the ledger."`
 	Infer      schemaInfer `cmd:"" help:"Draft a schema from the warehouse's live records."`
@@ -61,6 +62,9 @@ type (
 	schemaSQL struct {
 		schemaFile `embed:""`
 	}
+	schemaDBT struct {
+		schemaFile `embed:""`
+	}
 	schemaGo struct {
 		schemaFile `embed:""`
 		Package    string `default:"model" help:"The Go package's name."`
@@ -98,6 +102,8 @@ func (c *schemaCheck) Run() error {
 func (c *schemaSQL) Run() error {
 	return c.print(func(s *schema.Schema) ([]byte, error) { return []byte(warehouse.SchemaSQL(s)), nil })
 }
+
+func (c *schemaDBT) Run() error { return c.print(warehouse.SchemaDBT) }
 
 func (c *schemaGo) Run() error {
 	if !token.IsIdentifier(c.Package) {

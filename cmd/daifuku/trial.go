@@ -23,17 +23,19 @@ func tryInWarehouse(ctx context.Context, w *warehouse.Warehouse, s *schema.Schem
 	return trial.Result(), err
 }
 
-// printTrial gives a dry run's answer on standard output, and otherwise only warns.
-func printTrial(trial ledger.SchemaTrial, dryRun bool) {
+// printTrial gives the whole answer on standard output, or else only warns.
+func printTrial(trial ledger.SchemaTrial, whole bool) {
 	out := os.Stderr
-	if dryRun {
+	if whole {
 		out = os.Stdout
 	}
-	if dryRun && len(trial.Misfits) == 0 {
+	if whole && len(trial.Misfits) == 0 {
 		fmt.Fprintf(out, "no live record breaks it (%d tried)\n", trial.Records)
 	}
 	for i, m := range trial.Misfits {
 		switch {
+		case !whole && !m.Refuses:
+			return // the rest are no cause for a warning either
 		case i > 0 && m.Refuses == trial.Misfits[i-1].Refuses:
 		case m.Refuses:
 			fmt.Fprintf(out, "warning: it would refuse the next write of %s, out of %d, unless that write mends them\n", counted(trial.Refused, "live record"), trial.Records)

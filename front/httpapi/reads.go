@@ -173,7 +173,7 @@ func (c *call) getMany() error {
 }
 
 func (c *call) export() error {
-	options := ledger.ExportOptions{Under: c.query.under, Kind: c.query.kind, After: c.query.list.After}
+	options := ledger.ExportOptions{Under: c.query.under, Kind: c.query.kind, After: c.query.list.After, At: c.query.get.At}
 	if refusal := c.who.Refusal(options.Under, false); refusal != nil {
 		return cmp.Or[error](options.Validate(), refusal)
 	}

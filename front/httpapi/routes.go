@@ -163,7 +163,7 @@ func init() {
 			id: "listTasks", summary: "Read the caller's latest tasks", reply: "Tasks", statuses: []int{200},
 		},
 		{
-			method: http.MethodGet, path: "/v1/export", role: Read, handle: (*call).export, parameters: []string{"under", "of_kind", "after"},
+			method: http.MethodGet, path: "/v1/export", role: Read, handle: (*call).export, parameters: []string{"under", "of_kind", "at", "after"},
 			id: "export", summary: "Read every live record, page by page", reply: "Records", statuses: []int{200},
 		},
 		{

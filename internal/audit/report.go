@@ -9,6 +9,7 @@ import (
 	"html/template"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -36,6 +37,8 @@ type Row struct {
 	// Old and New are nil where the field was absent.
 	Old json.RawMessage `json:"old_value,omitzero"`
 	New json.RawMessage `json:"new_value,omitzero"`
+	// ImportedAt is when an old history was loaded. The row's time and origin are then that history's word, and not the ledger's.
+	ImportedAt time.Time `json:"imported_at,omitzero"`
 }
 
 // Report is what is printed around the rows.
@@ -53,14 +56,25 @@ type Rows func(visit func(Row) error) error
 var Formats = map[string]func(io.Writer, Report, Rows) error{"table": writeTable, "json": writeJSON, "csv": writeCSV, "html": writeHTML}
 
 // Time has a fixed width.
-func (r Row) Time() string { return r.At.Format("2006-01-02T15:04:05.000000Z") }
+func (r Row) Time() string { return fixedWidth(r.At) }
 
-// Who is the actor, and whom it acted for.
-func (r Row) Who() string {
-	if r.OnBehalfOf != "" {
-		return r.Actor + " for " + r.OnBehalfOf
+func fixedWidth(at time.Time) string {
+	if at.IsZero() {
+		return ""
 	}
-	return r.Actor
+	return at.Format("2006-01-02T15:04:05.000000Z")
+}
+
+// Who is the actor, whom it acted for, and whether an import says so.
+func (r Row) Who() string {
+	who := r.Actor
+	if r.OnBehalfOf != "" {
+		who += " for " + r.OnBehalfOf
+	}
+	if !r.ImportedAt.IsZero() {
+		who = strings.TrimSpace(who + " (imported)")
+	}
+	return who
 }
 
 // Field is the path, or why there is none.
@@ -111,13 +125,13 @@ func (rows Rows) MarshalJSONTo(enc *jsontext.Encoder) error {
 // writeCSV keeps values as JSON, so that "1" differs from 1, and null from absent. Then none can be a formula.
 func writeCSV(out io.Writer, _ Report, rows Rows) error {
 	file := csv.NewWriter(out)
-	err := file.Write([]string{"at", "actor", "on_behalf_of", "reason", "correlation_id", "commit", "op", "key", "rev", "erased", "path", "old_value", "new_value"})
+	err := file.Write([]string{"at", "actor", "on_behalf_of", "reason", "correlation_id", "commit", "op", "key", "rev", "erased", "path", "old_value", "new_value", "imported_at"})
 	if err == nil {
 		err = rows(func(r Row) error {
 			return file.Write([]string{
 				r.Time(), sheet.Guard(r.Actor), sheet.Guard(r.OnBehalfOf), sheet.Guard(r.Reason), sheet.Guard(r.CorrelationID),
 				strconv.FormatInt(r.Commit, 10), sheet.Guard(r.Op), sheet.Guard(string(r.Key)), strconv.FormatInt(r.Rev, 10),
-				strconv.FormatBool(r.Erased), sheet.Guard(r.Path), string(r.Old), string(r.New),
+				strconv.FormatBool(r.Erased), sheet.Guard(r.Path), string(r.Old), string(r.New), fixedWidth(r.ImportedAt),
 			})
 		})
 	}

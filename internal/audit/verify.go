@@ -43,7 +43,8 @@ type Check struct {
 
 	checkpoint *checkpoint
 	verdict    Verdict
-	total      int64
+	// total counts the signed commits, but for the schema's.
+	total int64
 }
 
 // Run recomputes every hash and digest itself, so it trusts nothing that the database says of them. An error
@@ -51,7 +52,9 @@ type Check struct {
 func (c *Check) Run(ctx context.Context, name string, file io.ReadSeeker) (_ Verdict, err error) {
 	// The signature is at the end, and nothing should be reported on the word of a forgery.
 	for c.checkpoint, err = openCheckpoint(name, file, c.Key); err == nil && c.checkpoint.next != nil; err = c.checkpoint.advance() {
-		c.total += c.checkpoint.next.Commit
+		if c.checkpoint.next.Group != commitfield.SchemaGroup {
+			c.total += c.checkpoint.next.Commit
+		}
 	}
 	if err != nil {
 		return c.verdict, err
@@ -112,7 +115,7 @@ func (c *Check) section(ctx context.Context, groups []ledger.Key, more bool) err
 		if commit.No == head.Commit {
 			held[commit.Group] = commit.Hash
 		}
-		if c.count(commit, head); commit.No == head.Commit+1 && !commit.Time.After(c.checkpoint.CompleteThrough) {
+		if c.count(commit, head); commit.No == head.Commit+1 && c.isBackdated(commit) {
 			c.fault(ledger.FaultWarehouse.At(commit.Group, commit.No, "it was added after the checkpoint, but is dated in the time that was complete by then"))
 		}
 	})
@@ -133,6 +136,15 @@ func (c *Check) section(ctx context.Context, groups []ledger.Key, more bool) err
 		}
 	}
 	return nil
+}
+
+// isBackdated takes a commit that the checkpoint lacks. The mark of an import excuses it only if the ledger was empty then, or anyone could add to a signed past.
+func (c *Check) isBackdated(commit *ledger.Commit) bool {
+	made := commit.Time
+	if c.total == 0 && !commit.ImportedAt().IsZero() {
+		made = commit.ImportedAt()
+	}
+	return !made.After(c.checkpoint.CompleteThrough)
 }
 
 // count leaves out the schema's commits, as daifuku.commits does. They are signed and checked like any other.

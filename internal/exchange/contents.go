@@ -11,6 +11,7 @@ type State string
 const (
 	Open       State = "open"
 	Restoring  State = "restoring"
+	Importing  State = "importing"
 	Retired    State = "retired"
 	Rehearsing State = "rehearsing"
 	Rehearsed  State = "rehearsed"

@@ -27,32 +27,49 @@ const maxColumns = 16_384
 // Records ends at its first error.
 type Records = iter.Seq2[typed.Item[json.RawMessage], error]
 
+// Counts says how many rows were written, and how many revisions could not be, since they have been erased.
+type Counts struct{ Written, Erased int64 }
+
+// unerased counts the records as they pass.
+func (c *Counts) unerased(records Records) Records {
+	return func(yield func(typed.Item[json.RawMessage], error) bool) {
+		for record, err := range records {
+			if err == nil && record.Erased {
+				c.Erased++
+			} else if !yield(record, err) {
+				return
+			} else {
+				c.Written++
+			}
+		}
+	}
+}
+
 // JSONLines writes {"key", "doc"} lines, with each document byte for byte as it is stored.
-func JSONLines(w io.Writer, records Records) (count int, _ error) {
+func JSONLines(w io.Writer, records Records) (count Counts, _ error) {
 	out := bufio.NewWriter(w)
-	for record, err := range records {
+	for record, err := range count.unerased(records) {
 		if err == nil {
 			_, err = fmt.Fprintf(out, `{"key":%s,"doc":%s}`+"\n", canon.Quote(string(record.Key)), record.Doc)
 		}
 		if err != nil {
 			return count, err
 		}
-		count++
 	}
 	return count, out.Flush()
 }
 
 // CSV writes a row a record, and a column a field. s may be nil. The columns are
 // known only once every record has been seen, so the rows wait in a temporary file.
-func CSV(w io.Writer, records Records, s *schema.Schema) (count int, err error) {
+func CSV(w io.Writer, records Records, s *schema.Schema) (count Counts, err error) {
 	spool, err := os.CreateTemp("", "daifuku-export-")
 	if err != nil {
-		return 0, err
+		return count, err
 	}
 	defer func() { err = errors.Join(err, spool.Close(), os.Remove(spool.Name())) }()
 	t, spooled := &table{schema: s, ranks: map[string]int{sheet.KeyColumn: 0}, kinds: map[string]bool{}}, bufio.NewWriter(spool)
 	encoder := json.NewEncoder(spooled)
-	for record, err := range records {
+	for record, err := range count.unerased(records) {
 		var row map[string]string
 		if err == nil {
 			row, err = t.row(record.Record)
@@ -61,15 +78,14 @@ func CSV(w io.Writer, records Records, s *schema.Schema) (count int, err error) 
 			err = encoder.Encode(row)
 		}
 		if err != nil {
-			return 0, err
+			return count, err
 		}
-		count++
 	}
 	if err := spooled.Flush(); err != nil {
-		return 0, err
+		return count, err
 	}
 	if _, err := spool.Seek(0, io.SeekStart); err != nil {
-		return 0, err
+		return count, err
 	}
 	return count, t.write(w, json.NewDecoder(spool))
 }
@@ -84,7 +100,7 @@ type table struct {
 func (t *table) row(record ledger.Record) (map[string]string, error) {
 	var fields []*schema.Field
 	if kind := record.Key.Kind(); t.schema != nil && t.schema.Kind(kind) != nil {
-		fields = t.schema.Kind(kind).Fields
+		fields, record.Doc = t.schema.Kind(kind).Fields, t.schema.Kind(kind).Renamed(record.Doc)
 		t.declare(t.schema.Kind(kind))
 	}
 	row := map[string]string{sheet.KeyColumn: string(record.Key)}

@@ -146,11 +146,16 @@ func (g *goFile) fields(owner string, fields []*schema.Field, members scope) (la
 		if !f.MustBeGiven() || f.Type == schema.Decimal && !f.List || tag == "-" {
 			tag += ",omitzero"
 		}
-		if !fitsTag(f.Name) {
-			g.faults = append(g.faults, &schema.Error{
-				Position: f.Position, Problem: fmt.Sprintf("encoding/json cannot name the field %q in a struct tag", f.Name),
-				Suggestion: "rename it, or write this struct by hand",
-			})
+		for _, name := range append([]string{f.Name}, f.Was...) {
+			if !fitsTag(name) {
+				g.faults = append(g.faults, &schema.Error{
+					Position: f.Position, Problem: fmt.Sprintf("encoding/json cannot name the field %q in a struct tag", name),
+					Suggestion: "rename it, or write this struct by hand",
+				})
+			}
+		}
+		if f.Was != nil {
+			tag += `" was:"` + strings.Join(f.Was, ",")
 		}
 		g.printf("%s %s `json:\"%s\"`%s\n", name, spelling, tag, comment(" // ", f.Comment))
 	}

@@ -49,6 +49,7 @@ var suites = []struct {
 	{"reads", readsAtSize},
 	{"indexes", withIndexes},
 	{"revenue", revenueReport},
+	{"past", pastReport},
 	{"http", overHTTP},
 }
 

@@ -35,10 +35,12 @@ func draining(tb testing.TB, s scale) []outcome {
 		return true
 	})
 	ours, typed, copying, inserting := b.drain("", ""), b.drain(", with typed tables", accountSchema), b.bareCopy(), b.inserts(s)
-	alternate(tb, (s.rounds+1)/2, ours, copying, inserting, typed)
+	stored := b.drain(", with typed tables and stored history", accountSchema+storedHistory)
+	alternate(tb, (s.rounds+1)/2, ours, copying, inserting, typed, stored)
 	return []outcome{
 		{"Draining a backlog: against a bare COPY", ours, copying, target{rateAtLeast: 0.6}},
 		{"The same, also filling typed tables", typed, copying, target{}},
+		{"Stored history: draining with it against without", stored, typed, target{}},
 		{"Draining a backlog: against an INSERT for each event", ours, inserting, target{rateAtLeast: 20}},
 		{"The limit: the bare COPY itself", copying, inserting, target{}},
 	}

@@ -4,7 +4,9 @@ package bench
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -70,4 +72,37 @@ func writeSales(b *testing.B, path string, rows, perGroup int) {
 		fmt.Fprintf(out, "%d,%d,2026-%02d-%02d,%d,%d,%d.%02d,\"sale %[2]d, paid at the till\"\n", n/perGroup, n, n%12+1, n%28+1, n%500, n%9+1, n%90, n%100)
 	}
 	testenv.Check(b, out.Flush())
+}
+
+// BenchmarkImportHistory runs the binary's import of a million revisions, five of each record and in no order, into the embedded
+// store and a warehouse that has the schema. It fails unless they are all in the typed history.
+func BenchmarkImportHistory(b *testing.B) {
+	const rows, revisions = 1_000_000, 5
+	for _, perGroup := range []int{100, 1} {
+		b.Run(fmt.Sprint("per-group=", perGroup), func(b *testing.B) {
+			b.StopTimer()
+			db, path, store := newPostgres(b), filepath.Join(b.TempDir(), "sales.jsonl"), b.TempDir()
+			file, err := os.Create(path)
+			testenv.Check(b, err)
+			out := bufio.NewWriter(file)
+			for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(rows) {
+				n, at := i/revisions, time.Date(2019+i%revisions, 1, 1, 0, 0, i, 0, time.UTC).Format(time.RFC3339)
+				fmt.Fprintf(out, `{"key":"Shop/%d/Sale/%d","at":%q,"doc":{"sold_on":"2019-01-01","product":"Product/%d","quantity":%d,"price":%d.%02d},"actor":"till","reason":"sale"}`+"\n",
+					n/perGroup, n, at, n%500, i%9+1, n%90, n%100)
+			}
+			testenv.Check(b, errors.Join(out.Flush(), file.Close()))
+			if got := testenv.Run(b, testenv.Command(binary(b), "schema", "apply", schemaFile(b, salesSchema), "--store", store, "--warehouse", db.URL)); got.Code != 0 {
+				b.Fatalf("got %+v", got)
+			}
+			cmd := testenv.Command(binary(b), "import", "--history", path, "--store", store, "--warehouse", db.URL)
+			b.StartTimer()
+			got := testenv.Run(b, cmd)
+			if b.StopTimer(); !strings.HasPrefix(got.Stdout, fmt.Sprint(rows, " changes added")) {
+				b.Fatalf("got %+v", got)
+			}
+			db.Want(fmt.Sprint(rows), `SELECT count(price) FROM report.sale_history`)
+			usage, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage)
+			b.ReportMetric(float64(usage.Maxrss)*1024/1e6, "import-MB")
+		})
+	}
 }

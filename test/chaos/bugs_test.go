@@ -59,7 +59,7 @@ var bugs = []bug{
 	}, (*round).play, plan{onEmulator, 500, 1, []fault{frozen("server", servers)}}, notLinearizable},
 
 	{"write typed rows in two transactions", []edit{
-		{"warehouse/internal/tables/project.go", "if err := p.project(ctx, kind, slices.Compact(changed[kind])); err != nil {", `_ = p.project(ctx, kind, changed[kind][:1])
+		{"warehouse/internal/tables/project.go", "if err := project(ctx, kind, slices.Compact(changed[kind])); err != nil {", `_ = p.project(ctx, kind, changed[kind][:1])
 		_, _ = p.tx.ExecContext(ctx, "COMMIT; BEGIN")
 		if err := p.project(ctx, kind, slices.Compact(changed[kind])); err != nil {`},
 	}, (*round).play, plan{onDisk, 5000, 1, []fault{frozen("server", servers)}}, torn},

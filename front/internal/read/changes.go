@@ -56,7 +56,7 @@ func (rd *Reader) changes(ctx context.Context, group ledger.Key, since, limit in
 func groupCommit(c *ledger.Commit) ledger.GroupCommit {
 	out := ledger.GroupCommit{
 		Commit: c.No, Hash: c.Hash, CommittedAt: c.Time, Actor: c.Actor, OnBehalfOf: c.OnBehalfOf, Reason: c.Reason,
-		CorrelationID: c.CorrelationID, TransactionID: c.TransactionID(), IdempotencyKey: c.IdempotencyKey(), Changes: rules.Shown(c),
+		CorrelationID: c.CorrelationID, TransactionID: c.TransactionID(), ImportedAt: c.ImportedAt(), IdempotencyKey: c.IdempotencyKey(), Changes: rules.Shown(c),
 	}
 	if path := ledger.Key(c.Extra[commitfield.Erase]); !path.IsNote() {
 		out.Erases, out.Subtree = path, c.Extra[commitfield.Subtree] != ""

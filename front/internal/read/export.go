@@ -2,6 +2,7 @@ package read
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,6 +60,10 @@ func (e *export) full() bool {
 
 func (e *export) wants(kind string) bool { return e.Kind == "" || e.Kind == kind }
 
+func (e *export) shown(records []ledger.Record) []ledger.Record {
+	return slices.DeleteFunc(records, func(r ledger.Record) bool { return !isShown(r, e.At) })
+}
+
 func (e *export) add(records ...ledger.Record) {
 	for _, record := range records {
 		e.page.Records, e.bytes = append(e.page.Records, record), e.bytes+len(record.Doc)
@@ -78,11 +83,11 @@ func (e *export) fill(ctx context.Context) (more bool, err error) {
 	own, covered := map[ledger.Key]ledger.Record{}, len(tops)
 	if !tops[0].IsCollection() {
 		var records []ledger.Record
-		if records, err = e.recordsAt(ctx, tops, cutAt(time.Time{}), ledger.MaxReadBytes); err != nil {
+		if records, err = e.recordsAt(ctx, tops, cutAt(e.At), ledger.MaxReadBytes); err != nil {
 			return false, err
 		}
 		covered = len(records)
-		for _, record := range onlyLive(records) {
+		for _, record := range e.shown(records) {
 			own[record.Key] = record
 		}
 	}
@@ -169,11 +174,11 @@ func (e *export) children(ctx context.Context, group ledger.Key) (more bool, _ e
 		collection := entity.CountedCollection(counter.Key)
 		e.at = ledger.Key(collection)
 		for done := !e.wants(collection.Kind()); !done; done = e.seq == "" || e.full() {
-			page, err := e.allChildren(ctx, collection, ledger.ListOptions{After: e.seq, Limit: ledger.MaxPageSize})
+			page, err := e.allChildren(ctx, collection, ledger.ListOptions{After: e.seq, Limit: ledger.MaxPageSize, At: e.At})
 			if err != nil {
 				return false, err
 			}
-			e.add(onlyLive(page.Records)...)
+			e.add(e.shown(page.Records)...)
 			e.seq = page.Next
 		}
 		if e.full() {

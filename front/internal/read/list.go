@@ -30,10 +30,6 @@ func (rd *Reader) List(ctx context.Context, collection ledger.Collection, option
 	return page, err
 }
 
-func onlyLive(records []ledger.Record) []ledger.Record {
-	return slices.DeleteFunc(records, isGone)
-}
-
 // isShown keeps an erased record in a view of the past, which would otherwise look whole without it.
 func isShown(r ledger.Record, at time.Time) bool {
 	return r.Rev != exchange.NoRecord && r.Live() && (!r.Erased || !at.IsZero())

@@ -203,6 +203,8 @@ func (m *SeenMeta) refusal() error {
 	switch m.State {
 	case exchange.Open, exchange.Rehearsed:
 		return nil
+	case exchange.Importing:
+		return ledger.ErrUnavailable.Errorf("this front is being given an old history; if that has stopped, run daifuku import --history again")
 	case exchange.Restoring, exchange.Rehearsing:
 		return ledger.ErrUnavailable.Errorf("this front is being restored; if that has stopped, run daifuku restore again")
 	}

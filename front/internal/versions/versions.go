@@ -45,6 +45,9 @@ func signature(x *schema.Index) string {
 	parts := []string{x.Kind.KeyShape(), x.String()}
 	for _, t := range x.Terms {
 		parts = append(parts, string(t.Type()))
+		for _, f := range t.Path {
+			parts = append(parts, fmt.Sprintf("%q", f.Was))
+		}
 	}
 	if x.Exists {
 		parts = append(parts, x.Ref().KeyShape())

@@ -10,6 +10,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/pause"
+	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
 // The horizon is a time before which no commit can still appear. A sweep that begins after reading it
@@ -85,6 +86,16 @@ func (w *Writer) Horizon(ctx context.Context) time.Time {
 	// A write that was given up on may still land, until a later one has.
 	_ = w.Ready(ctx)
 	return time.Time{}
+}
+
+// CheckSettled refuses a time at which a commit could still be dated.
+func (w *Writer) CheckSettled(ctx context.Context, at time.Time) error {
+	if at.Sub(w.Clock.Now()) > server.ClockTolerance {
+		return ledger.ErrInvalid.Errorf("%s is in the future", at.UTC().Format(time.RFC3339))
+	} else if !at.Before(w.Horizon(ctx)) {
+		return ledger.ErrUnavailable.Errorf("writes that are dated before %s may still be under way; ask again in a moment", at.UTC().Format(time.RFC3339))
+	}
+	return nil
 }
 
 // readyPatience is shorter than a write's, since a probe that hangs tells its caller nothing.

@@ -34,6 +34,9 @@ const (
 	// Erase is the key that an erasure was asked for. Subtree is set if that covers all beneath it.
 	Erase   = "erase"
 	Subtree = "subtree"
+	// ImportedAt marks a commit of imported history with the true time of its loading, in RFC 3339. ImportedBy is who loaded it.
+	ImportedAt = "imported_at"
+	ImportedBy = "imported_by"
 	// DeleteTree is the key whose tree a commit helped to delete, and UndoTree the one whose tree it helped to bring back.
 	DeleteTree = "delete_tree"
 	UndoTree   = "undo_tree"

@@ -35,8 +35,10 @@ func Parse(text string, s *schema.Schema, kind string, beneath bool) (Fields, er
 			declared = append(declared, k.Fields...)
 		}
 	}
+	var all Fields
 	for _, path := range fields {
-		if !has(declared, path) {
+		spellings := spellingsOf(declared, path)
+		if all = append(all, spellings...); spellings == nil {
 			names := make([]string, len(declared))
 			for i, f := range declared {
 				names[i] = f.Name
@@ -44,14 +46,30 @@ func Parse(text string, s *schema.Schema, kind string, beneath bool) (Fields, er
 			return nil, ledger.ErrInvalid.Errorf("fields names %.80q, which is not in the schema here; %s", path, suggest.Hint(path, names, "see /v1/schema"))
 		}
 	}
-	return fields, nil
+	return all, nil
 }
 
-func has(declared []*schema.Field, path string) bool {
-	return slices.ContainsFunc(declared, func(f *schema.Field) bool {
-		rest, inside := strings.CutPrefix(path, f.Name+".")
-		return path == f.Name || inside && (f.Type == schema.JSON || has(f.Fields, rest))
-	})
+// spellingsOf returns a path under each name that its fields have had. It is nil if there is no such field.
+func spellingsOf(declared []*schema.Field, path string) (spellings []string) {
+	for _, f := range declared {
+		var endings []string
+		switch rest, inside := strings.CutPrefix(path, f.Name+"."); {
+		case path == f.Name:
+			endings = []string{""}
+		case inside && f.Type == schema.JSON:
+			endings = []string{"." + rest}
+		case inside:
+			for _, inner := range spellingsOf(f.Fields, rest) {
+				endings = append(endings, "."+inner)
+			}
+		}
+		for _, name := range append([]string{f.Name}, f.Was...) {
+			for _, ending := range endings[:min(len(endings), maxFields)] {
+				spellings = append(spellings, name+ending)
+			}
+		}
+	}
+	return spellings
 }
 
 // Keep cuts the records in place.

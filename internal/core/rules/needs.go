@@ -48,10 +48,10 @@ func (p *Plan) appendNeeded(records []ledger.Key, counters []ledger.Collection, 
 
 // boundKind returns nil if no need can bear on an operation.
 func (p *Plan) boundKind(op ledger.Op, key ledger.Key) *schema.Kind {
-	if p.schema == nil || op.Op == ledger.Check || op.Op == ledger.Erase {
+	if op.Op == ledger.Check || op.Op == ledger.Erase {
 		return nil
 	}
-	k, _ := p.schema.KindOf(key)
+	k := kindIn(p.schema, key)
 	if k == nil || len(k.References)+len(k.NeededBy) == 0 && !k.NeedsParent() && !slices.ContainsFunc(k.Children, (*schema.Kind).NeedsParent) {
 		return nil
 	}

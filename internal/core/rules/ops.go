@@ -7,6 +7,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 // apply runs one operation on a key's latest revision, and returns the revision that it leaves.
@@ -16,7 +17,7 @@ func (d *draft) apply(op ledger.Op, old *Revision, stamp Stamp, p *Plan) (*Revis
 		return d.erase(old)
 	case op.Op != ledger.Check && p.work.predates(old):
 		return nil, ledger.ErrErased.Errorf("%s was erased after this was asked for", op.Key)
-	case p.tree != nil && permits(op, old, nil) != nil:
+	case p.tree != nil && old != nil && (!op.Rev.Matches(old.Record) || old.Record.Erased):
 		return old, nil // another writer has come between
 	}
 	if err := cmp.Or(p.checkGuardNames(op), permits(op, old, p.schema)); err != nil {
@@ -60,14 +61,15 @@ func (d *draft) check(op ledger.Op, latest *Revision) *Revision {
 
 // written returns the document that an operation asks for, or nil for a delete.
 func (d *draft) written(op ledger.Op, old *Revision, schema Schema) ([]byte, error) {
-	switch op.Op {
+	switch k := kindIn(schema, op.Key); op.Op {
 	case ledger.Patch:
-		return canon.MergePatch(old.Record.Doc, op.Doc), nil
+		return canon.MergePatch(k.Renamed(old.Record.Doc), k.Renamed(op.Doc)), nil
 	case ledger.Increment:
-		// An older record may lack the field, whose default it then starts from.
+		// An older record may have the field under a former name, or lack it and start from its default.
+		op.Field = k.PresentName(op.Field)
 		return incremented(op, withDefaults(schema, old.Record), old.Record, schema)
 	case ledger.Undo:
-		return d.undone(op, old)
+		return d.undone(op, old, k)
 	default:
 		return op.Doc, nil
 	}
@@ -138,7 +140,7 @@ func incremented(op ledger.Op, base []byte, old ledger.Record, schema Schema) ([
 }
 
 // undone returns the content that an undo brings back, or nil if the undo is a delete.
-func (d *draft) undone(op ledger.Op, latest *Revision) ([]byte, error) {
+func (d *draft) undone(op ledger.Op, latest *Revision, k *schema.Kind) ([]byte, error) {
 	last := latest.Record.Rev
 	switch named := cmp.Or(op.ToRev, op.OfRev); {
 	case named != nil && *named > last:
@@ -150,7 +152,7 @@ func (d *draft) undone(op ledger.Op, latest *Revision) ([]byte, error) {
 		}
 		return earlier.Record.Doc, nil
 	case latest.Record.Live():
-		return d.takenBack(latest, *cmp.Or(op.OfRev, &last))
+		return d.takenBack(latest, *cmp.Or(op.OfRev, &last), k)
 	case op.OfRev != nil:
 		return nil, latest.Record.Gone()
 	}
@@ -158,7 +160,7 @@ func (d *draft) undone(op ledger.Op, latest *Revision) ([]byte, error) {
 }
 
 // takenBack returns a live record's content without what one of its revisions changed.
-func (d *draft) takenBack(latest *Revision, rev int64) ([]byte, error) {
+func (d *draft) takenBack(latest *Revision, rev int64, k *schema.Kind) ([]byte, error) {
 	key := latest.Record.Key
 	after, err := d.past(latest, rev)
 	if err != nil {
@@ -177,7 +179,7 @@ func (d *draft) takenBack(latest *Revision, rev int64) ([]byte, error) {
 		}
 		return nil, nil
 	}
-	doc, clash := canon.Revert(latest.Record.Doc, before.Record.Doc, after.Record.Doc)
+	doc, clash := canon.Revert(k.Renamed(latest.Record.Doc), k.Renamed(before.Record.Doc), k.Renamed(after.Record.Doc))
 	if doc == nil {
 		return nil, ledger.ErrRevisionMismatch.Errorf("%s: the field %.80q has changed again since revision %d", key, clash, rev).About(latest.Record)
 	}

@@ -135,6 +135,14 @@ func (d *draft) complete(s Schema, key ledger.Key, old *Revision, doc []byte) ([
 	return s.Complete(w), nil
 }
 
+// kindIn returns nil if there is no schema, or it has no place for the key.
+func kindIn(s Schema, key ledger.Key) (k *schema.Kind) {
+	if s != nil {
+		k, _ = s.KindOf(key)
+	}
+	return k
+}
+
 func withDefaults(s Schema, record ledger.Record) []byte {
 	if s == nil {
 		return record.Doc
@@ -169,7 +177,8 @@ func CheckFields(schema Schema, guard []byte, record ledger.Record) error {
 	if guard == nil {
 		return nil
 	}
-	fields, pairs := canon.Members(record.Doc), canon.Items(guard)
+	k := kindIn(schema, record.Key)
+	fields, pairs := canon.Members(k.Renamed(record.Doc)), canon.Items(k.Renamed(guard))
 	for i := 0; i < len(pairs); i += 2 {
 		name, want := canon.Text(pairs[i]), pairs[i+1]
 		got, ok := fields[name]
@@ -197,7 +206,7 @@ func (p *Plan) checkGuardNames(op ledger.Op) error {
 	if op.If == nil || p.schema == nil || p.work != nil {
 		return nil
 	}
-	for pairs := canon.Items(op.If); len(pairs) >= 2; pairs = pairs[2:] {
+	for pairs := canon.Items(kindIn(p.schema, op.Key).Renamed(op.If)); len(pairs) >= 2; pairs = pairs[2:] {
 		if string(pairs[1]) != canon.Null {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/core/wire"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 // maxCursorValues keeps a cursor short enough for a URL.
@@ -26,7 +27,7 @@ type Mark struct {
 func MarkOf(order []SortField, r ledger.Record) Mark {
 	m := Mark{Key: r.Key}
 	for _, f := range order {
-		value := valueAt(r.Doc, f.Names)
+		value := schema.ValueAt(r.Doc, f.Path)
 		if value == nil {
 			value = []byte(canon.Null)
 		}

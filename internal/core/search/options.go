@@ -116,8 +116,8 @@ func Parse(span ledger.Span) (kind string, o ledger.FindOptions, _ error) {
 // SortField is a field that a search is in the order of.
 type SortField struct {
 	Name string
-	// Names lead to it in a document, and Type is empty if no schema gives it one.
-	Names      []string
+	// Path leads to it in a document. If no schema gives it a type, Type is empty and those fields have only names.
+	Path       []*schema.Field
 	Type       schema.Type
 	Descending bool
 }
@@ -129,13 +129,31 @@ func Order(k *schema.Kind, o ledger.FindOptions) (order []SortField) {
 		if _, fixed := o.Where[name]; fixed {
 			continue
 		}
-		next := SortField{Name: name, Names: strings.Split(name, "."), Descending: descending}
-		if path := typedPath(k, name); path != nil {
-			next.Names, next.Type = namesOf(path), path[len(path)-1].Type
+		next := SortField{Name: name, Path: typedPath(k, name), Descending: descending}
+		if next.Path != nil {
+			next.Type = next.Path[len(next.Path)-1].Type
+		} else {
+			next.Path = UntypedPath(k, name)
 		}
 		order = append(order, next)
 	}
 	return order
+}
+
+// UntypedPath has a field for each name between the dots. Those that lead into a json field are the kind's own, with any former names. k may be nil.
+func UntypedPath(k *schema.Kind, field string) (path []*schema.Field) {
+	var declared []*schema.Field
+	if k != nil {
+		declared = k.Fields
+	}
+	for name := range strings.SplitSeq(field, ".") {
+		next := &schema.Field{Declaration: schema.Declaration{Name: name}}
+		if i := slices.IndexFunc(declared, func(f *schema.Field) bool { return f.Name == name }); i >= 0 {
+			next = declared[i]
+		}
+		path, declared = append(path, next), next.Fields
+	}
+	return path
 }
 
 // typedPath is nil unless the field has a type with an order.

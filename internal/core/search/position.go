@@ -18,7 +18,7 @@ func Position(x *schema.Index, key ledger.Key, doc []byte) []byte {
 	}
 	position := scopeStart(scope)
 	for _, t := range x.Terms {
-		position = append(position, directed(t, encode(t.Type(), valueAt(doc, namesOf(t.Path))))...)
+		position = append(position, directed(t, encode(t.Type(), schema.ValueAt(doc, t.Path)))...)
 	}
 	return appendKey(position, x, key)
 }
@@ -72,7 +72,7 @@ func UniqueValue(x *schema.Index, key ledger.Key, doc []byte) []byte {
 	}
 	unique := terminated(string(scope))
 	for _, t := range x.Terms {
-		value := valueAt(doc, namesOf(t.Path))
+		value := schema.ValueAt(doc, t.Path)
 		if t.NoCase && canon.IsString(value) {
 			value = canon.Quote(strings.Map(folded, canon.Text(value)))
 		}

@@ -144,19 +144,3 @@ func beyond(b []byte) []byte {
 	b[len(b)-1]++
 	return b
 }
-
-// valueAt returns the JSON that names lead to in a document, or nil.
-func valueAt(doc []byte, names []string) []byte {
-	for _, name := range names {
-		doc = canon.Member(doc, name)
-	}
-	return doc
-}
-
-func namesOf(path []*schema.Field) []string {
-	names := make([]string, len(path))
-	for i, f := range path {
-		names[i] = f.Name
-	}
-	return names
-}

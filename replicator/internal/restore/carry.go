@@ -3,9 +3,7 @@ package restore
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
@@ -44,25 +42,12 @@ func (x *restoration) carryOver(ctx context.Context, side *Side, p compare.Pair)
 		return fmt.Errorf("group %s: %w", p.Group, err)
 	}
 	for _, c := range b.commits {
-		cursors, err := side.Shipper.Warehouse.Ship(ctx, x.identity, []*ledger.Commit{c})
-		if err != nil {
+		if err := x.shipWhole(ctx, side, []*ledger.Commit{c}); err != nil {
 			return err
-		} else if cursors[c.Group].No < c.No {
-			return fmt.Errorf("the warehouse does not take the records of %s: %s", c.Group, cursors[c.Group].Problem)
 		}
 	}
 	x.result.CarriedOver++
 	return nil
-}
-
-// branch is a group as the warehouse has it, with the commits that are to follow. It is a [rules.State].
-type branch struct {
-	stamp    rules.Stamp
-	origin   ledger.Origin
-	head     ledger.Head
-	records  map[ledger.Key]*rules.Revision
-	counters map[ledger.Collection]rules.Counter
-	commits  []*ledger.Commit
 }
 
 func (x *restoration) readBranch(ctx context.Context, group ledger.Key) (*branch, error) {
@@ -75,10 +60,7 @@ func (x *restoration) readBranch(ctx context.Context, group ledger.Key) (*branch
 	if err != nil {
 		return nil, err
 	}
-	b := &branch{
-		stamp: rules.Stamp{LedgerID: x.identity.LedgerID, Now: now, NewID: ledger.NewID}, head: last[group],
-		records: map[ledger.Key]*rules.Revision{}, counters: map[ledger.Collection]rules.Counter{},
-	}
+	b := newBranch(rules.Stamp{LedgerID: x.identity.LedgerID, Now: now, NewID: ledger.NewID}, last[group])
 	for page, err := range x.Warehouse.Base(ctx, exchange.Floors{group: {Head: b.head}}) {
 		if err != nil {
 			return nil, err
@@ -130,24 +112,13 @@ func (b *branch) writeLike(latests []*rules.Revision) error {
 	return nil
 }
 
-func (b *branch) apply(plan *rules.Plan, err error) error {
-	if err != nil {
-		return err
+// shipWhole gives the warehouse commits that no front has, and fails unless it takes them all.
+func (x *restoration) shipWhole(ctx context.Context, side *Side, commits []*ledger.Commit) error {
+	cursors, err := side.Shipper.Warehouse.Ship(ctx, x.identity, commits)
+	for i := 0; i < len(commits) && err == nil; i++ {
+		if c := commits[i]; cursors[c.Group].No < c.No || cursors[c.Group].Problem != "" {
+			err = fmt.Errorf("the warehouse does not take commit %d of %s: %s", c.No, c.Group, cursors[c.Group].Problem)
+		}
 	}
-	effect, err := plan.Apply(b, b.stamp)
-	if err != nil || effect.Commit == nil {
-		return err
-	}
-	maps.Copy(b.records, effect.Current)
-	maps.Copy(b.counters, effect.Counters)
-	b.head, b.commits = effect.Commit.Head(), append(b.commits, effect.Commit)
-	return nil
+	return err
 }
-
-func (b *branch) Head(ledger.Key) ledger.Head { return b.head }
-
-func (b *branch) Current(key ledger.Key) (*rules.Revision, error) { return b.records[key], nil }
-
-func (*branch) Past(ledger.Key, int64) (*rules.Revision, error) { return nil, errors.ErrUnsupported }
-
-func (b *branch) Counter(c ledger.Collection) (rules.Counter, error) { return b.counters[c], nil }

@@ -1,4 +1,5 @@
 // Package restore goes the other way: it makes a front equal to the warehouse, or rehearses that, and saves what only a front has.
+// It also imports an old history, which enters by the same way.
 package restore
 
 import (
@@ -74,12 +75,18 @@ type Warehouse interface {
 	ReleaseAll(ctx context.Context) error
 }
 
+// Imports is what else an import of history needs of it.
+type Imports interface {
+	OrdinaryCommit(ctx context.Context) (exchange.CommitRef, error)
+}
+
 // Side is a front with its warehouse. A move has two.
 type Side struct {
 	*link.Link
 	Front     Front
 	Contents  Contents
 	Warehouse Warehouse
+	Imports   Imports
 	Comparer  compare.Comparer
 	Shipper   *ship.Shipper
 }
@@ -99,7 +106,7 @@ type Result struct{ Epoch, Shipped, Restored, Rebuilt, SetAside, Verified, Broke
 
 // Restore is Replicator.Restore.
 func (s *Side) Restore(ctx context.Context, options Options) (_ Result, err error) {
-	x := &restoration{Side: s, Options: options, position: math.MaxInt64, meter: compare.Meter{Report: options.Progress}, aside: &asideFile{path: options.SetAside}}
+	x := &restoration{Side: s, Options: options, closedAs: exchange.Restoring, position: math.MaxInt64, meter: compare.Meter{Report: options.Progress}, aside: &asideFile{path: options.SetAside}}
 	defer func() { err = errors.Join(err, x.aside.close()) }()
 	// Nothing but the warehouse's version changes before startEpoch. A front may come back during a long survey.
 	steps := []func(context.Context) error{
@@ -113,19 +120,25 @@ func (s *Side) Restore(ctx context.Context, options Options) (_ Result, err erro
 	case options.Rehearse:
 		steps = x.rehearsalSteps()
 	}
+	err = inTurn(ctx, steps...)
+	return x.result, err
+}
+
+func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
-			return x.result, err
+			return err
 		}
 	}
-	return x.result, nil
+	return nil
 }
 
 type restoration struct {
 	*Side
 	Options
-	// identity is the one that the front is given.
+	// identity is the one that the front is given, and closedAs its state meanwhile.
 	identity exchange.Identity
+	closedAs exchange.State
 	// held is the warehouse's identity before the restore, and the standings are the fronts' as they now are.
 	held                   exchange.Identity
 	standing, fromStanding exchange.Standing
@@ -146,7 +159,7 @@ type restoration struct {
 func (x *restoration) startEpoch(ctx context.Context) error {
 	x.identity = exchange.Identity{LedgerID: x.held.LedgerID, Epoch: max(x.held.Epoch, x.standing.Epoch, x.fromStanding.Epoch) + 1}
 	x.result.Epoch = x.identity.Epoch
-	if err := x.become(ctx, exchange.Restoring); err != nil {
+	if err := x.become(ctx, x.closedAs); err != nil {
 		return err
 	}
 	if x.From != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/pg"
@@ -169,4 +170,14 @@ func HeldHashes(ctx context.Context, q pg.Querier, refs []exchange.CommitRef) (m
 // Hashes has an entry for each of these refs that holds a commit.
 func (w Reader) Hashes(ctx context.Context, refs []exchange.CommitRef) (map[exchange.CommitRef]ledger.Hash, error) {
 	return pg.Call(ctx, w, func() (map[exchange.CommitRef]ledger.Hash, error) { return HeldHashes(ctx, w.Pool, refs) })
+}
+
+// OrdinaryCommit names any commit that is neither imported nor the schema's. It is zero if there is none.
+func (w Reader) OrdinaryCommit(ctx context.Context) (exchange.CommitRef, error) {
+	found, err := pg.Select(ctx, w, w.Pool, func(rows *sql.Rows, ref *exchange.CommitRef) error { return rows.Scan(&ref.Group, &ref.No) },
+		`SELECT group_key, commit_no FROM daifuku.commit_log WHERE group_key <> $1 AND extra->>$2 IS NULL LIMIT 1`, commitfield.SchemaGroup, commitfield.ImportedAt)
+	if len(found) == 0 {
+		return exchange.CommitRef{}, err
+	}
+	return found[0], err
 }

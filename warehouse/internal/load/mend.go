@@ -25,7 +25,7 @@ func (w Loader) Refill(ctx context.Context, front exchange.Identity, commits []*
 	return pg.Run(ctx, w, func() error {
 		err := w.TransactFor(ctx, front, sql.LevelReadCommitted, func(tx *sql.Tx) error {
 			group := []ledger.Key{commits[0].Group}
-			p, _, err := lockForWriting(ctx, tx, group, group, patient)
+			p, _, err := w.lockForWriting(ctx, tx, group, group, patient)
 			if err != nil {
 				return err
 			}
@@ -91,7 +91,7 @@ func refillLocked(ctx context.Context, tx *sql.Tx, p *tables.Projector, commits 
 	if err != nil {
 		return err
 	}
-	if err := p.ProjectCommits(ctx, incomplete); err != nil {
+	if err := p.ProjectRefilled(ctx, incomplete); err != nil {
 		return err
 	}
 	if err := queue.Track(ctx, tx, headless); err != nil {

@@ -2,6 +2,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -21,7 +22,10 @@ import (
 )
 
 // Loader is the only writer of history.
-type Loader struct{ *pg.DB }
+type Loader struct {
+	*pg.DB
+	Tables *tables.Keeper
+}
 
 // Ship loads commits, writes their typed rows and moves their groups' cursors in one transaction, and
 // returns where the cursors then stand. A cursor never passes a missing commit,
@@ -50,14 +54,14 @@ var (
 
 // shipment is a batch on its way in, in as many transactions as that takes.
 type shipment struct {
-	*pg.DB
+	Loader
 	front    exchange.Identity
 	patience patience
 	result   exchange.Cursors
 }
 
 func (w Loader) ship(ctx context.Context, front exchange.Identity, commits []*ledger.Commit, wait patience) (exchange.Cursors, error) {
-	s := &shipment{DB: w.DB, front: front, patience: wait, result: exchange.Cursors{}}
+	s := &shipment{Loader: w, front: front, patience: wait, result: exchange.Cursors{}}
 	return pg.Call(ctx, w, func() (exchange.Cursors, error) {
 		return s.result, cursor.NameHolders(ctx, w.Pool, s.shipOrSplit(ctx, wholeTransactions(commits)))
 	})
@@ -74,7 +78,7 @@ func (s *shipment) shipOrSplit(ctx context.Context, batch []transaction) error {
 	var cursors map[ledger.Key]*cursor.Row
 	err := s.TransactFor(ctx, s.front, sql.LevelReadCommitted, func(tx *sql.Tx) (err error) {
 		var p *tables.Projector
-		if p, cursors, err = lockForWriting(ctx, tx, groups, maybeNew, s.patience); err != nil {
+		if p, cursors, err = s.lockForWriting(ctx, tx, groups, maybeNew, s.patience); err != nil {
 			return err
 		}
 		return shipLocked(ctx, tx, p, batch, cursors)
@@ -111,8 +115,8 @@ func (s *shipment) shipOrSplit(ctx context.Context, batch []transaction) error {
 }
 
 // lockForWriting takes the locks of whoever adds to these groups' history, in their one order.
-func lockForWriting(ctx context.Context, tx *sql.Tx, groups, maybeNew []ledger.Key, wait patience) (*tables.Projector, map[ledger.Key]*cursor.Row, error) {
-	p, err := tables.NewProjector(ctx, tx, wait.typedRows)
+func (w Loader) lockForWriting(ctx context.Context, tx *sql.Tx, groups, maybeNew []ledger.Key, wait patience) (*tables.Projector, map[ledger.Key]*cursor.Row, error) {
+	p, err := w.Tables.NewProjector(ctx, tx, wait.typedRows)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -155,8 +159,8 @@ func shipLocked(ctx context.Context, tx *sql.Tx, p *tables.Projector, batch []tr
 func logBatch(ctx context.Context, tx *sql.Tx, batchID string, commits []*ledger.Commit) error {
 	var earliest sql.NullTime
 	for _, c := range commits {
-		if c.Group != commitfield.SchemaGroup && (!earliest.Valid || c.Time.Before(earliest.Time)) {
-			earliest = sql.NullTime{Time: c.Time, Valid: true}
+		if made := cmp.Or(c.ImportedAt(), c.Time); c.Group != commitfield.SchemaGroup && (!earliest.Valid || made.Before(earliest.Time)) {
+			earliest = sql.NullTime{Time: made, Valid: true}
 		}
 	}
 	_, err := tx.ExecContext(ctx, `WITH next AS (

@@ -37,7 +37,7 @@ func pathPrefixes(paths []string) pq.StringArray {
 const auditColumns = `c.committed_at, ` + pg.OriginColumns + `, c.commit_no, c.key`
 
 // trail lists the changes field by field. One that changed no field still has a row.
-const trail = `SELECT ` + auditColumns + `, c.rev, c.op, daifuku.is_erased(c.key, c.rev), coalesce(d.path, ''), d.old_value, d.new_value
+const trail = `SELECT ` + auditColumns + `, c.rev, c.op, daifuku.is_erased(c.key, c.rev), coalesce(d.path, ''), d.old_value, d.new_value, c.imported_at
 	FROM (SELECT * FROM daifuku.document_changes c WHERE ` + chosen + `
 		ORDER BY c.committed_at, c.group_key, c.commit_no, c.change_index OFFSET 0) c
 	LEFT JOIN LATERAL daifuku.diff(c.old_doc, c.new_doc) WITH ORDINALITY d ON true
@@ -48,7 +48,7 @@ const trail = `SELECT ` + auditColumns + `, c.rev, c.op, daifuku.is_erased(c.key
 // any period for a short one, and would walk all of its commits for every record.
 const difference = `SELECT ` + auditColumns + `, coalesce(b.rev, a.rev),
 		CASE WHEN a.rev IS NULL THEN 'added' WHEN b.rev IS NULL THEN 'deleted' ELSE 'changed' END,
-		daifuku.is_erased(c.key, coalesce(a.rev, b.rev)), coalesce(d.path, ''), d.old_value, d.new_value
+		daifuku.is_erased(c.key, coalesce(a.rev, b.rev)), coalesce(d.path, ''), d.old_value, d.new_value, (c.extra ->> 'imported_at')::timestamptz
 	FROM (SELECT key, max(commit_no) AS last FROM daifuku.changes c WHERE op <> 'erase' AND ` + chosen + ` GROUP BY key ORDER BY key) k
 	LEFT JOIN LATERAL (SELECT rev, doc FROM daifuku.records_as_of($2) WHERE key = k.key OFFSET 0) a ON true
 	LEFT JOIN LATERAL (SELECT rev, doc FROM daifuku.records_as_of($3) WHERE key = k.key OFFSET 0) b ON true
@@ -84,14 +84,15 @@ func (w Asker) Audit(ctx context.Context, q audit.Query, visit func(audit.Row) e
 		return pg.EachRow(ctx, tx, func(rows *sql.Rows) error {
 			var r audit.Row
 			var was, becomes sql.RawBytes
-			err := rows.Scan(&r.At, &r.Actor, &r.OnBehalfOf, &r.Reason, &r.CorrelationID, &r.Commit, &r.Key, &r.Rev, &r.Op, &r.Erased, &r.Path, &was, &becomes)
+			var imported sql.NullTime
+			err := rows.Scan(&r.At, &r.Actor, &r.OnBehalfOf, &r.Reason, &r.CorrelationID, &r.Commit, &r.Key, &r.Rev, &r.Op, &r.Erased, &r.Path, &was, &becomes, &imported)
 			if err == nil && was != nil {
 				r.Old, err = canon.Value(was, len(was))
 			}
 			if err == nil && becomes != nil {
 				r.New, err = canon.Value(becomes, len(becomes))
 			}
-			if r.At = r.At.UTC(); err != nil {
+			if r.At, r.ImportedAt = r.At.UTC(), imported.Time.UTC(); err != nil {
 				return err
 			}
 			return visit(r)

@@ -119,6 +119,6 @@ func feedCommit(c *ledger.Commit, cursor ledger.Cursor, position int64) ledger.F
 	return ledger.FeedCommit{
 		Cursor: cursor, Position: position, Group: c.Group, Commit: c.No, Hash: c.Hash, CommittedAt: c.Time,
 		Actor: c.Actor, OnBehalfOf: c.OnBehalfOf, Reason: c.Reason, CorrelationID: c.CorrelationID, TransactionID: c.TransactionID(),
-		Changes: rules.Shown(c),
+		ImportedAt: c.ImportedAt(), Changes: rules.Shown(c),
 	}
 }

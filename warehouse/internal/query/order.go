@@ -23,13 +23,17 @@ func ordered(t schema.Type, value string) string {
 	return value
 }
 
-// inDoc returns the jsonb that names lead to.
-func (s *statement) inDoc(names []string) string {
-	steps := []string{"r.doc"}
-	for _, name := range names {
-		steps = append(steps, s.arg(name)+"::text")
+// inDoc returns the jsonb that fields lead to.
+func (s *statement) inDoc(path []*schema.Field) string {
+	return "(" + report.ValueAt("r.doc", path, func(name string) string { return s.arg(name) + "::text" }) + ")"
+}
+
+// untyped returns the path to a field that has no column to compare by.
+func (s *statement) untyped(field string) []*schema.Field {
+	if s.tables == nil {
+		return search.UntypedPath(nil, field)
 	}
-	return "(" + strings.Join(steps, " -> ") + ")"
+	return search.UntypedPath(s.tables[0].Kind, field)
 }
 
 // A value with no type sorts as a text if it is a string, and as a number if it is one. Any other counts as missing.
@@ -55,7 +59,7 @@ func (s *statement) bounded(field string, bounds []search.Condition) string {
 			})
 		})
 	}
-	value := s.inDoc(strings.Split(field, "."))
+	value := s.inDoc(s.untyped(field))
 	asTexts := all(asText(value), func(c search.Condition) string { return s.arg(c.Text) + "::text" })
 	for _, c := range bounds {
 		if _, isNumber := canon.NumberIn(canon.Quote(c.Text)); !isNumber || c.Test == search.Prefix {
@@ -83,7 +87,7 @@ func (s *statement) sortTerms(key string, after search.Mark) (terms []sortTerm) 
 		if t, c := s.column(f.Name); t != nil {
 			terms = append(terms, sortTerm{ordered(f.Type, "t."+pq.QuoteIdentifier(c.Name)), report.Convert(f.Type, mark), f.Descending})
 		} else {
-			value := s.inDoc(f.Names)
+			value := s.inDoc(f.Path)
 			terms = append(terms, sortTerm{asText(value), asText(mark), f.Descending}, sortTerm{asNumber(value), asNumber(mark), f.Descending})
 		}
 		last.descending = f.Descending

@@ -13,10 +13,10 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/core/search"
-	"github.com/daifuku-ledger/daifuku/internal/text/sqlname"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/report"
+	"github.com/daifuku-ledger/daifuku/warehouse/internal/tables"
 )
 
 // statement builds the query of one search. Every value in it is an argument.
@@ -28,7 +28,7 @@ type statement struct {
 	order []search.SortField
 	// tables is nil for a kind that has none.
 	tables []*report.Table
-	// backfilling means that only the _history views are complete.
+	// backfilling means that the tables are not yet as the schema has them.
 	backfilling bool
 	args        []any
 }
@@ -48,7 +48,7 @@ func (w Asker) newStatement(ctx context.Context, tx *sql.Tx, kind string, option
 	if err := search.Check(latest, kind, options); err != nil {
 		return nil, err
 	}
-	return s, tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM daifuku.backfills WHERE kind = $1)`, kind).Scan(&s.backfilling)
+	return s, tx.QueryRowContext(ctx, `SELECT `+tables.Unfinished, kind).Scan(&s.backfilling)
 }
 
 func (s *statement) arg(value string) string {
@@ -58,7 +58,7 @@ func (s *statement) arg(value string) string {
 
 func (s *statement) rowsOf(t *report.Table) string {
 	if s.backfilling {
-		return "(SELECT * FROM " + t.Relation(sqlname.History) + " WHERE _valid_to IS NULL)"
+		return "(SELECT * FROM (" + t.Revisions() + ") revisions WHERE _valid_to IS NULL)"
 	}
 	return t.Relation("")
 }
@@ -148,13 +148,17 @@ func (s *statement) equalsInDoc(field, text string) string {
 	}
 	vars := s.arg(string(canon.Object{"text": quoted, "literal": literal}.Bytes()))
 	var choices []string
-	for _, names := range slices.CompactFunc([][]string{{field}, strings.Split(field, ".")}, slices.Equal) {
+	ways := [][]*schema.Field{s.untyped(field)}
+	if len(ways[0]) > 1 {
+		ways = append(ways, []*schema.Field{{Declaration: schema.Declaration{Name: field}}})
+	}
+	for _, way := range ways {
 		steps := []string{"lax $"}
-		for _, name := range names {
-			steps = append(steps, string(canon.Quote(name)))
+		for _, f := range way[1:] {
+			steps = append(steps, string(canon.Quote(f.Name)))
 		}
-		path := strings.Join(steps, ".")
-		choices = append(choices, fmt.Sprintf("jsonb_path_exists(r.doc, %s::jsonpath, %s::jsonb)", s.arg(path+" ? (@ == $text || @ == $literal)"), vars))
+		path := s.arg(strings.Join(steps, ".") + " ? (@ == $text || @ == $literal)")
+		choices = append(choices, fmt.Sprintf("jsonb_path_exists(%s, %s::jsonpath, %s::jsonb)", s.inDoc(way[:1]), path, vars))
 	}
 	return "(" + strings.Join(choices, " OR ") + ")"
 }

@@ -2,27 +2,38 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lib/pq"
 
+	"github.com/daifuku-ledger/daifuku/internal/text/sqlname"
 	"github.com/daifuku-ledger/daifuku/schema"
 )
 
-// Projection replaces daifuku.project(kind, keys, refill), which brings those keys'
+// projection replaces daifuku.project(kind, keys, refill), which brings those keys'
 // typed rows in line with history or, without refill, only removes them. Since the
 // function lives in the warehouse, a replicator needs no schema of its own.
-func Projection(s *schema.Schema) string {
+func projection(tables []*Table) string {
 	var text strings.Builder
-	text.WriteString("#variable_conflict use_column\nBEGIN\nDELETE FROM daifuku.projection_failures WHERE key = ANY ($2);\nCASE $1\n")
-	for _, k := range s.Kinds() {
-		fmt.Fprintf(&text, "WHEN %s THEN\n%s", pq.QuoteLiteral(k.Name), project(Tables(k)))
+	text.WriteString("#variable_conflict use_column\nDECLARE starts bigint[];\nBEGIN\nDELETE FROM daifuku.projection_failures WHERE key = ANY ($2);\nCASE $1\n")
+	for _, ofKind := range byKind(tables) {
+		if fmt.Fprintf(&text, "WHEN %s THEN\n%s", pq.QuoteLiteral(ofKind[0].Kind.Name), project(ofKind)); ofKind[0].Past != nil {
+			text.WriteString(projectPast(ofKind))
+		}
 	}
 	text.WriteString("ELSE NULL;\nEND CASE;\nEND")
 	// Its plans are cached, and one made while a table was small must still use the index when it is large.
 	return "CREATE OR REPLACE FUNCTION daifuku.project(of_kind text, keys text[], refill boolean) RETURNS void\n" +
 		"LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS " + body(text.String()) + ";\n"
+}
+
+// byKind cuts the result of [Tables] into each kind's.
+func byKind(tables []*Table) (kinds [][]*Table) {
+	for len(tables) > 0 {
+		n := len(tables[0].Kind.Tables())
+		kinds, tables = append(kinds, tables[:n]), tables[n:]
+	}
+	return kinds
 }
 
 // project updates a record's row in place, which spares its indexes, and writes its lists afresh.
@@ -35,71 +46,16 @@ func project(tables []*Table) string {
 	fmt.Fprintf(&out, "WITH r AS MATERIALIZED (SELECT * FROM daifuku.live_revisions($2) WHERE $3),\n"+
 		"gone AS (DELETE FROM %s WHERE _key = ANY (ARRAY(SELECT unnest($2) EXCEPT SELECT key FROM r)))", own.Relation(""))
 	for i, t := range lists {
-		fmt.Fprintf(&out, ",\nlist%d AS (%s)", i, t.insert())
+		fmt.Fprintf(&out, ",\nlist%d AS (%s)", i, t.insert(t.Relation(""), t.Columns))
 	}
-	fmt.Fprintf(&out, "\n%s\nON CONFLICT (_key) DO UPDATE SET %s;\n", own.insert(),
+	fmt.Fprintf(&out, "\n%s\nON CONFLICT (_key) DO UPDATE SET %s;\n", own.insert(own.Relation(""), own.Columns),
 		join(own.Columns[1:], ", ", func(c Column) string { return c.quoted() + " = excluded." + c.quoted() }))
 	return out.String()
 }
 
-func (t *Table) insert() string {
-	return fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s\nFROM r, %s", t.Relation(""),
-		join(t.Columns, ", ", Column.quoted), join(t.Columns, ",\n\t", func(c Column) string { return c.Value }), t.from)
-}
-
-// Misfits replaces the view of values, in any revision, that give NULL although they are there, or that pass their scale.
-// As a view it costs a batch nothing, and is right the moment that the schema changes.
-func Misfits(s *schema.Schema) string {
-	parts := []string{`SELECT NULL::text COLLATE "C" AS key, NULL::bigint AS rev, NULL::text AS path, NULL::text AS problem, ` +
-		`NULL::boolean AS live WHERE false`}
-	for _, t := range Tables(s.Kinds()...) {
-		checks := t.checks(nil, t.Kind.Fields)
-		if t.Parent != nil {
-			item := t.List[len(t.List)-1]
-			checks = append(t.checks(nil, item.Fields), t.checkValue(nil, item))
-		}
-		if len(checks) == 0 {
-			continue
-		}
-		var paths, problems []string
-		for _, c := range checks {
-			paths, problems = append(paths, c.path), append(problems, c.problem)
-		}
-		// Arrays, because PostgreSQL would set a VALUES list up afresh for each row.
-		parts = append(parts, fmt.Sprintf("SELECT r.key, r.rev, v.path, v.problem, r.ended_at IS NULL\nFROM daifuku.revisions r, %s,\n"+
-			"\tLATERAL unnest(ARRAY[%s], ARRAY[\n\t\t%s]) v (path, problem)\nWHERE r.kind = %s AND v.problem IS NOT NULL",
-			t.from, strings.Join(paths, ", "), strings.Join(problems, ",\n\t\t"), pq.QuoteLiteral(t.Kind.Name)))
-	}
-	return "CREATE OR REPLACE VIEW daifuku.misfits AS\n" + strings.Join(parts, "\nUNION ALL\n") + ";\n"
-}
-
-// check is two expressions. problem is NULL if the value fits.
-type check struct{ path, problem string }
-
-func (t *Table) checks(above, fields []*schema.Field) (checks []check) {
-	for _, f := range fields {
-		path := append(slices.Clone(above), f)
-		if f.List {
-			checks = append(checks, t.check(path, "list", "daifuku.as_list("+t.valueAt(path)+")"))
-		} else {
-			checks = append(checks, t.checkValue(path, f))
-			checks = append(checks, t.checks(path, f.Fields)...)
-		}
-	}
-	return checks
-}
-
-func (t *Table) checkValue(path []*schema.Field, f *schema.Field) check {
-	converted := Convert(f.Type, t.valueAt(path))
-	if f.Scale == nil {
-		return t.check(path, string(f.Type), converted)
-	}
-	return t.check(path, fmt.Sprintf("decimal scale(%d)", *f.Scale), fmt.Sprintf("nullif(min_scale(%s) <= %d, false)", converted, *f.Scale))
-}
-
-func (t *Table) check(path []*schema.Field, expected, converted string) check {
-	return check{t.placeOf(path), fmt.Sprintf("CASE WHEN %s IS NULL AND %s <> 'null' THEN 'expected %s, found ' || left((%[2]s)::text, 80) END",
-		converted, t.valueAt(path), expected)}
+func (t *Table) insert(into string, columns []Column) string {
+	return fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s\nFROM r, %s", into,
+		join(columns, ", ", Column.quoted), join(columns, ",\n\t", func(c Column) string { return c.Value }), t.from)
 }
 
 // Differences returns a query for the first $3 keys in ($1, $2] whose typed rows do not follow
@@ -108,18 +64,27 @@ func (t *Table) check(path []*schema.Field, expected, converted string) check {
 func Differences(k *schema.Kind) string {
 	var tables []string
 	for _, t := range Tables(k) {
-		tables = append(tables, fmt.Sprintf(`SELECT key, %s AS name FROM (
-			SELECT r.key, ROW(%s)::text COLLATE "C" AS cells, 1 AS side FROM r, %s
-			UNION ALL SELECT t._key, ROW(%s)::text, -1 FROM %s t WHERE t._key > $1 AND t._key <= $2
-		) both_sides GROUP BY key, cells HAVING sum(side) <> 0`,
-			pq.QuoteLiteral("report."+t.Name), join(t.Columns, ", ", func(c Column) string { return c.Value }), t.from,
-			join(t.Columns, ", ", func(c Column) string { return "t." + c.quoted() }), t.Relation("")))
+		if tables = append(tables, t.differing(t.Name, "live", t.Relation(""), t.Columns)); t.Past != nil {
+			tables = append(tables, t.differing(t.Name+sqlname.History, "past", t.Past.Relation(), t.Past.Columns))
+		}
 	}
-	return fmt.Sprintf(`WITH r AS MATERIALIZED (SELECT * FROM daifuku.live_revisions(ARRAY(
-			SELECT key FROM daifuku.change_log WHERE kind = %s AND key > $1 AND key <= $2 AND rev = 0 AND digest IS NOT NULL)))
+	return fmt.Sprintf(`WITH keys AS MATERIALIZED (SELECT ARRAY(
+			SELECT key FROM daifuku.change_log WHERE kind = %s AND key > $1 AND key <= $2 AND rev = 0 AND digest IS NOT NULL) AS keys),
+		live AS MATERIALIZED (SELECT r.* FROM keys, daifuku.live_revisions(keys) r),
+		past AS MATERIALIZED (SELECT r.* FROM keys, daifuku.revisions_from(keys, array_fill(0::bigint, ARRAY[cardinality(keys)])) r)
 		SELECT key, names,
 			coalesce((SELECT commit_no FROM daifuku.change_log x WHERE x.key = wrong.key AND x.digest IS NOT NULL ORDER BY rev DESC LIMIT 1), 0),
 			EXISTS (SELECT FROM daifuku.projection_failures f WHERE f.key = wrong.key)
 		FROM (SELECT key, string_agg(DISTINCT name, ', ') AS names FROM (%s) differing GROUP BY key ORDER BY key LIMIT $3) wrong
 		ORDER BY key`, pq.QuoteLiteral(k.Name), strings.Join(tables, "\nUNION ALL\n"))
+}
+
+// differing gives each key whose rows in a relation are not those of some revisions, with a name for people.
+func (t *Table) differing(name, revisions, relation string, columns []Column) string {
+	return fmt.Sprintf(`SELECT key, %s AS name FROM (
+			SELECT r.key, ROW(%s)::text COLLATE "C" AS cells, 1 AS side FROM %s r, %s
+			UNION ALL SELECT t._key, ROW(%s)::text, -1 FROM %s t WHERE t._key > $1 AND t._key <= $2
+		) both_sides GROUP BY key, cells HAVING sum(side) <> 0`,
+		pq.QuoteLiteral("report."+name), join(columns, ", ", func(c Column) string { return c.Value }), revisions, t.from,
+		join(columns, ", ", func(c Column) string { return "t." + c.quoted() }), relation)
 }

@@ -21,6 +21,10 @@ type Table struct {
 	*schema.Table
 	// Columns starts with the ledger's own.
 	Columns []Column
+	// Past is nil unless the kind has stored history.
+	Past *Past
+	// lists are the fields that lead from the document to the table's rows.
+	lists []*schema.Field
 	// from turns the revision r into the table's rows, each with its JSON as row.
 	from, row string
 	// place is the SQL text of the path to a list's row, such as lines[0].
@@ -34,11 +38,17 @@ type Column struct {
 	Name, Type, Comment string
 	// Field is nil for a column of the ledger's own.
 	Field *schema.Field
+	// Path leads to the field from the table's row.
+	Path []*schema.Field
 	// Value is an expression over the revision r and the table's from.
 	Value string
+	// Unfinished marks a column that is being filled under a name of ours, and that no view shows yet.
+	Unfinished bool
 }
 
 type sqlType struct{ name, convert string }
+
+const updatedColumn = "_updated_at"
 
 const keyType = `text COLLATE "C"`
 
@@ -73,7 +83,7 @@ var (
 			Value: "CASE r.rev WHEN 0 THEN r.created_at ELSE " +
 				"(SELECT x.committed_at FROM daifuku.change_log x WHERE x.key = r.key AND x.digest IS NOT NULL ORDER BY x.rev LIMIT 1) END",
 		},
-		{Name: "_updated_at", Type: types[schema.Time].name, Value: "r.created_at", Comment: "When this revision was written."},
+		{Name: updatedColumn, Type: types[schema.Time].name, Value: "r.created_at", Comment: "When this revision was written."},
 	}
 )
 
@@ -85,6 +95,9 @@ func Tables(kinds ...*schema.Kind) (tables []*Table) {
 			made[t] = newTable(t, made[t.Parent])
 			tables = append(tables, made[t])
 		}
+		if k.StoredHistory {
+			addPasts(tables[len(tables)-len(k.Tables()):])
+		}
 	}
 	return tables
 }
@@ -93,6 +106,7 @@ func newTable(layout *schema.Table, parent *Table) *Table {
 	// Without this subquery, PostgreSQL would decompress a large document once for every mention.
 	t := &Table{Table: layout, Columns: slices.Clone(ownColumns), from: `LATERAL (SELECT r.doc #> '{}' AS doc OFFSET 0) d`, row: "d.doc"}
 	if parent != nil {
+		t.lists = slices.Concat(parent.lists, layout.List)
 		alias := fmt.Sprint("item", len(parent.indexes)+1)
 		t.from = fmt.Sprintf("%s,\n\tLATERAL jsonb_array_elements(daifuku.as_list(%s)) WITH ORDINALITY %s (value, n)",
 			parent.from, parent.valueAt(layout.List), alias)
@@ -108,7 +122,7 @@ func newTable(layout *schema.Table, parent *Table) *Table {
 	}
 	for _, c := range layout.Columns {
 		t.Columns = append(t.Columns, Column{
-			Name: c.Name, Type: types[c.Field.Type].name, Field: c.Field, Value: Convert(c.Field.Type, t.valueAt(c.Path)),
+			Name: c.Name, Type: types[c.Field.Type].name, Field: c.Field, Path: c.Path, Value: Convert(c.Field.Type, t.valueAt(c.Path)),
 			Comment: cmp.Or(c.Field.Comment, strings.TrimPrefix(pathText(c.Path)+": ", ": ")+c.Field.Signature()),
 		})
 	}
@@ -116,12 +130,23 @@ func newTable(layout *schema.Table, parent *Table) *Table {
 }
 
 // valueAt returns the jsonb at a path from the row.
-func (t *Table) valueAt(path []*schema.Field) string {
-	steps := []string{t.row}
+func (t *Table) valueAt(path []*schema.Field) string { return ValueAt(t.row, path, pq.QuoteLiteral) }
+
+// ValueAt returns the jsonb that fields lead to from another, under any of their names. It is [schema.ValueAt] in SQL.
+func ValueAt(value string, path []*schema.Field, quote func(name string) string) string {
 	for _, f := range path {
-		steps = append(steps, pq.QuoteLiteral(f.Name))
+		if f.Was == nil {
+			value += " -> " + quote(f.Name)
+			continue
+		}
+		choices := []string{f.Name}
+		choices = append(choices, f.Was...)
+		for i, name := range choices {
+			choices[i] = fmt.Sprintf("nullif(%s -> %s, 'null')", value, quote(name))
+		}
+		value = "coalesce(" + strings.Join(choices, ", ") + ")"
 	}
-	return strings.Join(steps, " -> ")
+	return value
 }
 
 func (t *Table) placeOf(path []*schema.Field) string {
@@ -156,12 +181,9 @@ func (t *Table) Column(name string) (Column, bool) {
 // Depth counts the lists that lead to the table's rows.
 func (t *Table) Depth() int { return len(t.indexes) }
 
-// Source differs between two versions of a column if its rows must be computed again.
-func (t *Table) Source(c Column) string { return t.from + " " + c.Value }
-
 // Index is an index on one column.
 type Index struct {
-	Name string
+	Name, Column, Method string
 	// On is what follows the name in CREATE INDEX.
 	On string
 }
@@ -172,16 +194,19 @@ func (t *Table) Indexes() (indexes []Index) {
 		method := "btree"
 		switch {
 		case c.Name == "_parent_key" && t.Kind.Parent != nil:
-		case c.Field == nil || !c.Field.Indexed && c.Field.Type != schema.Ref:
+		case c.Field == nil || c.Unfinished || !c.Field.Indexed && c.Field.Type != schema.Ref:
 			continue
 		case c.Field.Type == schema.String:
 			method = "spgist" // a B-tree refuses a value over 2,704 bytes
 		}
 		on := fmt.Sprintf("ON %s USING %s (%s)", t.Relation(""), method, pq.QuoteIdentifier(c.Name))
-		indexes = append(indexes, Index{indexName(t.Name+"_"+c.Name, on), on})
+		indexes = append(indexes, Index{indexName(t.Name+"_"+c.Name, on), c.Name, method, on})
 	}
 	return indexes
 }
+
+// PrimaryKey returns the name of that index.
+func (t *Table) PrimaryKey() string { return indexName(t.Name+"_key", t.Name) }
 
 // indexName starts with _, as no table's name does, and its hash keeps it apart from others when it is cut short.
 func indexName(readable, definition string) string {

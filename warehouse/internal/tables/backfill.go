@@ -26,24 +26,30 @@ const (
 )
 
 // Backfill does one short step of the work that a new schema leaves: filling
-// tables from history, and then building indexes, which may take long. It also
+// tables from history, settling the change, and then building indexes, which may take long. It also
 // tries again the keys whose typed rows failed. It returns false once nothing is
 // left that this process could do now. Any number of processes may call it.
 func (w *Keeper) Backfill(ctx context.Context) (more bool, _ error) {
-	return pg.Call(ctx, w, func() (bool, error) {
-		var fill, index, retry bool
-		err := w.Pool.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM daifuku.backfills), EXISTS (SELECT FROM daifuku.pending_indexes),
-			EXISTS (SELECT FROM daifuku.projection_failures WHERE retry_at <= now())`).Scan(&fill, &index, &retry)
-		switch {
-		case fill:
-			_, err := w.projectSome(ctx, nextToFill)
+	return pg.Call(ctx, w, func() (more bool, _ error) {
+		var fill, settle, index, retry bool
+		err := w.Pool.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM daifuku.backfills), `+settleable+`, EXISTS (SELECT FROM daifuku.pending_indexes),
+			EXISTS (SELECT FROM daifuku.projection_failures WHERE retry_at <= now())`).Scan(&fill, &settle, &index, &retry)
+		if fill {
+			_, err := w.projectSome(ctx, (*Projector).project, nextToFill)
 			return true, err
-		case index:
-			return w.buildIndex(ctx)
-		case retry:
-			return w.projectSome(ctx, nextToRetry) // a fault that is still there is not worth pressing on with
+		} else if settle {
+			if err = w.Settle(ctx); err == nil {
+				return true, nil
+			}
 		}
-		return false, err
+		// A change that cannot be settled yet holds up nothing else.
+		var other error
+		if index {
+			more, other = w.buildIndex(ctx)
+		} else if retry {
+			more, other = w.projectSome(ctx, (*Projector).project, nextToRetry) // a fault that is still there is not worth pressing on with
+		}
+		return more, cmp.Or(other, err)
 	})
 }
 
@@ -62,9 +68,11 @@ func (w *Keeper) Backfilling(ctx context.Context) ([]string, error) {
 }
 
 // projectSome writes the typed rows of the keys that next chooses, under their groups' cursor locks, and reports whether any went in.
-func (w *Keeper) projectSome(ctx context.Context, next func(context.Context, *sql.Tx) (kind string, keys pq.StringArray, _ error)) (wrote bool, err error) {
+func (w *Keeper) projectSome(ctx context.Context, project func(*Projector, context.Context, string, []ledger.Key) error,
+	next func(context.Context, *sql.Tx) (kind string, keys pq.StringArray, _ error),
+) (wrote bool, err error) {
 	err = w.Transact(ctx, sql.LevelReadCommitted, func(tx *sql.Tx) error {
-		p, err := NewProjector(ctx, tx, backfillPatience)
+		p, err := w.NewProjector(ctx, tx, backfillPatience)
 		if err != nil {
 			return err
 		}
@@ -83,20 +91,25 @@ func (w *Keeper) projectSome(ctx context.Context, next func(context.Context, *sq
 		if _, err := cursor.Lock(ctx, tx, groups, groups); err != nil {
 			return err
 		}
-		err = p.project(ctx, kind, keys)
+		err = project(p, ctx, kind, keys)
 		wrote = p.failed < len(keys)
 		return cmp.Or(err, p.unfinished())
 	})
 	return wrote, cursor.NameHolders(ctx, w.Pool, err)
 }
 
-// nextKeys gives, as step, the keys of kind $1 after $2: up to $3 of them, and about $4 bytes.
+// nextKeys gives, as step, the keys of kind $1 after $2: up to $3 of them, and about $4 bytes of all their revisions.
 const nextKeys = `sized AS (
-		SELECT key, sum(pg_column_size(doc)) OVER (ORDER BY key) - pg_column_size(doc) AS before
-		FROM (SELECT key, doc FROM daifuku.change_log WHERE kind = $1 AND key > $2 AND rev = 0 AND digest IS NOT NULL ORDER BY key LIMIT $3) first
+		SELECT key, sum(bytes) OVER (ORDER BY key) - bytes AS before FROM (
+			SELECT key, (100 + coalesce(pg_column_size(doc), 0)) * (1 + (
+				SELECT rev FROM daifuku.change_log x WHERE x.key = first.key AND x.digest IS NOT NULL ORDER BY rev DESC LIMIT 1)) AS bytes
+			FROM (SELECT key, doc FROM daifuku.change_log WHERE kind = $1 AND key > $2 AND rev = 0 AND digest IS NOT NULL ORDER BY key LIMIT $3) first OFFSET 0) weighed
 	), step AS (
 		SELECT array_agg(key) AS keys, max(key) AS last FROM sized WHERE coalesce(before, 0) < $4
 	)`
+
+// mostExamined bounds the revisions of one key that a step looks through. Any later ones are taken for suspects unseen.
+const mostExamined = 20_000
 
 // nextToFill may miss a key that arrives meanwhile, since that key's own batch projects it.
 func nextToFill(ctx context.Context, tx *sql.Tx) (kind string, keys pq.StringArray, _ error) {
@@ -114,6 +127,12 @@ func nextToFill(ctx context.Context, tx *sql.Tx) (kind string, keys pq.StringArr
 			DELETE FROM daifuku.backfills USING step WHERE kind = $1 AND last IS NULL
 		)
 		SELECT keys FROM step`, kind, after, stepKeys, stepBytes).Scan(&keys)
+	if err == nil && len(keys) > 0 {
+		_, err = tx.ExecContext(ctx, `INSERT INTO daifuku.suspects SELECT found.* FROM unnest($1::text[]) k, LATERAL (
+				SELECT key, rev FROM daifuku.misfits WHERE key = k AND rev < $2
+				UNION ALL SELECT key, rev FROM daifuku.change_log WHERE key = k AND rev >= $2 AND digest IS NOT NULL OFFSET 0) found
+			ON CONFLICT DO NOTHING`, keys, mostExamined)
+	}
 	return kind, keys, err
 }
 

@@ -32,7 +32,7 @@ func (w *Keeper) InspectTyped(ctx context.Context, kind string, after ledger.Key
 		for {
 			var before, now int
 			var backfilling bool
-			const version = `SELECT coalesce(max(version), 0), EXISTS (SELECT FROM daifuku.backfills WHERE kind = $1) FROM daifuku.schema_log`
+			const version = `SELECT coalesce(max(version), 0), ` + Unfinished + ` FROM daifuku.schema_log`
 			if err := w.Pool.QueryRowContext(ctx, version, kind).Scan(&before, &backfilling); err != nil || backfilling {
 				return exchange.TypedPage{Backfilling: backfilling}, err
 			}
@@ -90,7 +90,7 @@ func (w *Keeper) compareTyped(ctx context.Context, tx *sql.Tx, kind string, afte
 // Reproject writes these keys' typed rows afresh.
 func (w *Keeper) Reproject(ctx context.Context, kind string, keys []ledger.Key) error {
 	return pg.Run(ctx, w, func() error {
-		_, err := w.projectSome(ctx, func(context.Context, *sql.Tx) (string, pq.StringArray, error) { return kind, pg.TextArray(keys), nil })
+		_, err := w.projectSome(ctx, (*Projector).projectAfresh, func(context.Context, *sql.Tx) (string, pq.StringArray, error) { return kind, pg.TextArray(keys), nil })
 		return err
 	})
 }
@@ -102,13 +102,13 @@ func (w *Keeper) RebuildTables(ctx context.Context) error {
 			if _, err := tx.ExecContext(ctx, lockSchema); err != nil {
 				return err
 			}
-			s, err := w.LatestSchema(ctx, tx)
+			s, err := w.settledSchema(ctx, tx)
 			if err == nil && s != nil {
-				_, err = reshape(ctx, tx, s, s)
+				_, err = reshape(ctx, tx, s, s, false)
 			}
 			return err
 		})
-		if err = explainSchemaError(err); errors.Is(err, ErrSchemaRefused) {
+		if err = explainSchemaError(err); errors.Is(err, ErrSchemaRefused) || errors.Is(err, errSwapping) {
 			return nil // the fault stays, and is reported
 		}
 		return err

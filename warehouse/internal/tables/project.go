@@ -3,6 +3,7 @@ package tables
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -11,8 +12,10 @@ import (
 	"github.com/lib/pq/pqerror"
 
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/cursor"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/pg"
+	"github.com/daifuku-ledger/daifuku/warehouse/internal/report"
 )
 
 // maxSplits bounds the search for the keys at fault, so that a batch whose keys all fail still ends soon.
@@ -23,6 +26,8 @@ type Projector struct {
 	tx *sql.Tx
 	// kinds are those that have tables.
 	kinds pq.StringArray
+	// schema is nil if there is none, or this build cannot read it.
+	schema *schema.Schema
 	// patience is for another session's lock.
 	patience time.Duration
 	splits   int
@@ -33,16 +38,40 @@ type Projector struct {
 }
 
 // NewProjector holds the tables' shape still until the transaction ends. It comes before any cursor's lock.
-func NewProjector(ctx context.Context, tx *sql.Tx, patience time.Duration) (*Projector, error) {
+func (w *Keeper) NewProjector(ctx context.Context, tx *sql.Tx, patience time.Duration) (*Projector, error) {
 	p := &Projector{tx: tx, patience: patience}
-	return p, tx.QueryRowContext(ctx, `LOCK TABLE daifuku.schema_log IN ROW SHARE MODE;
-		SELECT (SELECT kinds FROM daifuku.schema_log ORDER BY version DESC LIMIT 1)`).Scan(&p.kinds)
+	var stamp string
+	err := tx.QueryRowContext(ctx, `LOCK TABLE daifuku.schema_log IN ROW SHARE MODE;
+		SELECT kinds, concat(version, applied_at) FROM (SELECT) one LEFT JOIN (SELECT * FROM daifuku.schema_log ORDER BY version DESC LIMIT 1) latest ON true`).Scan(&p.kinds, &stamp)
+	if err != nil || stamp == "" {
+		return p, err
+	} else if known := w.stamped.Load(); known != nil && known.source == stamp {
+		p.schema = known.Schema
+		return p, nil
+	}
+	p.schema, err = w.LatestSchema(ctx, tx)
+	if _, unreadable := errors.AsType[schema.Errors](err); err != nil && !unreadable {
+		return nil, err
+	}
+	w.stamped.Store(&recordedSchema{p.schema, stamp})
+	return p, nil
 }
 
 // ProjectCommits writes the typed rows of every key that these commits change.
 func (p *Projector) ProjectCommits(ctx context.Context, commits []*ledger.Commit) error {
+	return p.projectCommits(ctx, commits, p.project)
+}
+
+// ProjectRefilled is ProjectCommits for commits that may be older than some of their keys' rows.
+func (p *Projector) ProjectRefilled(ctx context.Context, commits []*ledger.Commit) error {
+	return p.projectCommits(ctx, commits, p.projectAfresh)
+}
+
+func (p *Projector) projectCommits(ctx context.Context, commits []*ledger.Commit, project func(context.Context, string, []ledger.Key) error) error {
 	if len(p.kinds) == 0 {
 		return nil
+	} else if err := p.noteSuspects(ctx, commits); err != nil {
+		return err
 	}
 	changed := map[string][]ledger.Key{}
 	for _, c := range commits {
@@ -53,12 +82,38 @@ func (p *Projector) ProjectCommits(ctx context.Context, commits []*ledger.Commit
 	for _, kind := range slices.Sorted(maps.Keys(changed)) {
 		if slices.Contains(p.kinds, kind) {
 			slices.Sort(changed[kind])
-			if err := p.project(ctx, kind, slices.Compact(changed[kind])); err != nil {
+			if err := project(ctx, kind, slices.Compact(changed[kind])); err != nil {
 				return err
 			}
 		}
 	}
 	return p.unfinished()
+}
+
+// noteSuspects asks nothing of PostgreSQL while every document fits.
+func (p *Projector) noteSuspects(ctx context.Context, commits []*ledger.Commit) error {
+	var keys pq.StringArray
+	var revs pq.Int64Array
+	for _, c := range commits {
+		for _, x := range c.Changes {
+			if kind := x.Key.Kind(); x.Doc != nil && slices.Contains(p.kinds, kind) && (p.schema == nil || report.IsSuspect(p.schema.Kind(kind).Fields, x.Doc)) {
+				keys, revs = append(keys, string(x.Key)), append(revs, x.Rev)
+			}
+		}
+	}
+	if keys == nil {
+		return nil
+	}
+	_, err := p.tx.ExecContext(ctx, `INSERT INTO daifuku.suspects SELECT * FROM unnest($1::text[], $2::bigint[]) ON CONFLICT DO NOTHING`, keys, revs)
+	return err
+}
+
+// projectAfresh first removes the keys' rows, since a stored past is otherwise only added to. Whatever refuses that refuses the rest too.
+func (p *Projector) projectAfresh(ctx context.Context, kind string, keys []ledger.Key) error {
+	if _, err := p.try(ctx, kind, keys, false); err != nil {
+		return err
+	}
+	return p.project(ctx, kind, keys)
 }
 
 // unfinished returns a [cursor.LockedError] if any rows were passed over. The transaction must not commit then.

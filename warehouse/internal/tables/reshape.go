@@ -15,51 +15,119 @@ import (
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/report"
 )
 
-// reshaping takes the typed tables from one schema to the next. It rewrites no
-// row, and never cascades, so PostgreSQL itself refuses whatever would break a view.
+// reshaping takes the typed tables from one schema to the next, in two transactions. The first rewrites no row. The second, which settles
+// the change, comes after the backfills: it swaps finished columns in, and has views read their stored past. Neither drops anything of a user's.
 type reshaping struct {
-	ctx context.Context
-	tx  *sql.Tx
+	ctx      context.Context
+	tx       *sql.Tx
+	settling bool
 	// changes is for people.
 	changes []string
-	// stale holds the kinds to backfill.
-	stale map[string]bool
+	// stale holds the kinds to backfill, and filling those whose backfill has not ended.
+	stale   map[string]bool
+	filling pq.StringArray
+	// pasts are the tables of stored history that were there.
+	pasts pq.StringArray
+	// unsettled and swaps say what is left for the second transaction.
+	unsettled, swaps bool
 }
 
 // reshape goes by the tables that are there, so it also brings back any that were dropped. previous may be nil.
-func reshape(ctx context.Context, tx *sql.Tx, previous, next *schema.Schema) (changes []string, _ error) {
-	old := map[string]*report.Table{}
-	if previous != nil {
-		for _, t := range report.Tables(previous.Kinds()...) {
-			old[t.Name] = t
-		}
+func reshape(ctx context.Context, tx *sql.Tx, previous, next *schema.Schema, settling bool) (changes []string, _ error) {
+	r := &reshaping{ctx: ctx, tx: tx, settling: settling, stale: map[string]bool{}}
+	err := tx.QueryRowContext(ctx, `SELECT ARRAY(SELECT kind FROM daifuku.backfills), ARRAY(SELECT relname FROM pg_class
+		WHERE relnamespace = 'report'::regnamespace AND relkind = 'r' AND starts_with(relname, $1))`, report.PastPrefix).Scan(&r.filling, &r.pasts)
+	if err != nil {
+		return nil, err
 	}
-	r := &reshaping{ctx: ctx, tx: tx, stale: map[string]bool{}}
+	var earlier []*report.Table
+	if previous != nil {
+		earlier = report.Tables(previous.Kinds()...)
+	}
 	wanted := report.Tables(next.Kinds()...)
-	kinds, tables := namesOf(next)
-	for _, name := range slices.Sorted(maps.Keys(old)) { // first, since a new table may need one of their names
-		if slices.Contains(tables, name) {
-			continue
-		} else if err := r.change("drop report."+name, old[name].Drop()); err != nil {
+	predecessors := pair(earlier, wanted)
+	if !settling {
+		if err := r.moveTables(earlier, wanted, predecessors); err != nil {
 			return nil, err
 		}
 	}
 	for _, t := range wanted {
-		if err := r.table(old[t.Name], t); err != nil {
+		if err := r.table(predecessors[t], t); err != nil {
 			return nil, err
 		}
 	}
-	if err := r.queueIndexes(wanted); err != nil {
-		return nil, err
+	return r.changes, r.finish(next, wanted)
+}
+
+// pair gives each table the earlier one that has its rows or, failing that, its name and its kind.
+func pair(earlier, wanted []*report.Table) map[*report.Table]*report.Table {
+	predecessors, left := map[*report.Table]*report.Table{}, slices.Clone(earlier)
+	take := func(t, old *report.Table) {
+		predecessors[t], left = old, slices.DeleteFunc(left, func(other *report.Table) bool { return other == old })
 	}
-	if err := r.exec(report.Projection(next) + report.Misfits(next)); err != nil {
-		return nil, err
+	for _, t := range wanted {
+		take(t, t.Predecessor(left))
 	}
-	return r.changes, r.exec(`
+	for _, t := range wanted {
+		i := slices.IndexFunc(left, func(old *report.Table) bool {
+			return old.Name == t.Name && old.Kind.Name == t.Kind.Name && old.Depth() == t.Depth()
+		})
+		if predecessors[t] == nil && i >= 0 {
+			take(t, left[i])
+		}
+	}
+	return predecessors
+}
+
+// moveTables drops and renames first, since another table may need the names that this frees.
+func (r *reshaping) moveTables(earlier, wanted []*report.Table, predecessors map[*report.Table]*report.Table) error {
+	kept := slices.Collect(maps.Values(predecessors))
+	for _, old := range earlier {
+		if slices.Contains(kept, old) {
+			continue
+		} else if err := r.change("drop report."+old.Name, old.Drop()); err != nil {
+			return err
+		}
+	}
+	var second string
+	for i, t := range wanted {
+		old := predecessors[t]
+		if old == nil || old.Name == t.Name {
+			continue
+		} else if columns, err := r.columnsOf(old.Relation("")); err != nil {
+			return err
+		} else if columns == nil {
+			continue
+		}
+		aside := old.Named(fmt.Sprint("_moving_", i))
+		if err := r.change("rename report."+old.Name+" to "+t.Name, old.RenameTo(aside.Name)); err != nil {
+			return err
+		}
+		second += aside.RenameTo(t.Name)
+	}
+	return r.exec(second)
+}
+
+func (r *reshaping) finish(next *schema.Schema, tables []*report.Table) error {
+	for _, name := range r.pasts {
+		if slices.ContainsFunc(tables, func(t *report.Table) bool { return t.Past != nil && t.Past.Name == name }) {
+			continue
+		} else if err := r.exec("DROP TABLE report." + pq.QuoteIdentifier(name)); err != nil {
+			return err
+		}
+	}
+	if err := r.queueIndexes(tables); err != nil {
+		return err
+	} else if err := r.exec(report.Functions(next, tables) + "DELETE FROM daifuku.unsettled"); err != nil {
+		return err
+	}
+	kinds, _ := namesOf(next)
+	return r.exec(`
 		WITH moot_failures AS (DELETE FROM daifuku.projection_failures WHERE kind <> ALL ($1)),
-			moot_backfills AS (DELETE FROM daifuku.backfills WHERE kind <> ALL ($1))
+			moot_backfills AS (DELETE FROM daifuku.backfills WHERE kind <> ALL ($1)),
+			left_to_do AS (INSERT INTO daifuku.unsettled (swaps) SELECT $4 WHERE $3)
 		INSERT INTO daifuku.backfills (kind) SELECT unnest($2::text[]) ON CONFLICT (kind) DO UPDATE SET after_key = ''`,
-		kinds, pq.StringArray(slices.Collect(maps.Keys(r.stale))))
+		kinds, pq.StringArray(slices.Collect(maps.Keys(r.stale))), r.unsettled || r.swaps, r.swaps)
 }
 
 func namesOf(s *schema.Schema) (kinds, tables pq.StringArray) {
@@ -73,6 +141,9 @@ func namesOf(s *schema.Schema) (kinds, tables pq.StringArray) {
 }
 
 func (r *reshaping) exec(statements string, args ...any) error {
+	if statements == "" {
+		return nil
+	}
 	_, err := r.tx.ExecContext(r.ctx, statements, args...)
 	return err
 }
@@ -85,107 +156,64 @@ func (r *reshaping) change(what, statements string) error {
 	return nil
 }
 
-// table makes t. old is its last version, or nil.
+// columnsOf returns those of a table or a view in order, with their names and types. It is nil if there is no such relation.
+func (r *reshaping) columnsOf(relation string) ([]report.Column, error) {
+	return pg.List(r.ctx, r.tx, func(rows *sql.Rows, c *report.Column) error { return rows.Scan(&c.Name, &c.Type) },
+		`SELECT attname, format_type(atttypid, NULL) || CASE WHEN attcollation = to_regcollation('"C"') THEN ' COLLATE "C"' ELSE '' END
+		FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, relation)
+}
+
+// table makes t, and leaves it with the columns that it then has. old is its last version, or nil.
 func (r *reshaping) table(old, t *report.Table) error {
-	var columns pq.StringArray
-	var hasHistory bool
-	err := r.tx.QueryRowContext(r.ctx, `SELECT array_agg(attname ORDER BY attnum), to_regclass($2) IS NOT NULL FROM pg_attribute
-		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`, t.Relation(""), t.Relation(sqlname.History)).Scan(&columns, &hasHistory)
+	columns, err := r.columnsOf(t.Relation(""))
 	if err != nil {
 		return err
+	}
+	history, err := r.columnsOf(t.Relation(sqlname.History))
+	if err == nil {
+		err = r.past(t)
 	}
 	switch {
-	case len(columns) == 0 && old == nil && hasHistory:
+	case err != nil:
+		return err
+	case columns == nil && old == nil && history != nil:
 		return fmt.Errorf("%w: report.%s exists, and is not Daifuku's; move it elsewhere", ErrSchemaRefused, t.Name+sqlname.History)
-	case len(columns) == 0 && old == nil:
-		r.stale[t.Kind.Name] = true
-		return r.change("create report."+t.Name, t.Create()+t.Derive())
-	case old == nil:
+	case columns == nil:
+		return r.create(old, t)
+	case old == nil && !r.settling:
 		// It was made by hand, from the output of daifuku schema sql or else as a table of the user's own.
 		r.stale[t.Kind.Name], old = true, t
-	case len(columns) == 0 || old.Kind.Name != t.Kind.Name || old.Depth() != t.Depth():
-		r.stale[t.Kind.Name] = true
-		return r.change("replace report."+t.Name, old.Drop()+t.Create()+t.Derive())
+	case old == nil:
+		old = t
 	}
-	if err := r.columns(old, t, columns); err != nil {
-		return err
+	if r.settling {
+		return r.settle(old, t, columns)
 	}
-	return r.indexes(old, t)
+	return r.evolve(old, t, columns)
 }
 
-// columns puts t's columns in the order that the table has them, and adds the new ones last.
-func (r *reshaping) columns(old, t *report.Table, existing []string) error {
-	var kept []report.Column
-	var dropped []string
-	for _, name := range existing {
-		was, ours := old.Column(name)
-		if !ours {
-			return fmt.Errorf("%w: report.%s has the column %q, which is not Daifuku's; move that column or table elsewhere", ErrSchemaRefused, t.Name, name)
-		}
-		if c, stays := t.Column(name); stays && c.Type == was.Type {
-			kept = append(kept, c)
-			if t.Source(c) != old.Source(was) {
-				r.stale[t.Kind.Name] = true
-			}
-		} else {
-			dropped = append(dropped, name)
-		}
+// create first drops what is left of a table that was dropped by hand.
+func (r *reshaping) create(old, t *report.Table) error {
+	statements := t.Create()
+	if r.stale[t.Kind.Name] = true; old != nil {
+		statements = t.Drop() + statements
 	}
-	grants, err := r.dropColumns(t, dropped)
-	for _, c := range t.Columns {
-		if err == nil && (!slices.Contains(existing, c.Name) || slices.Contains(dropped, c.Name)) {
-			kept, r.stale[t.Kind.Name] = append(kept, c), true
-			err = r.change(fmt.Sprintf("add report.%s.%s %s", t.Name, c.Name, c.Type), t.AddColumn(c))
-		}
-	}
-	if err != nil {
+	if err := r.change("create report."+t.Name, statements); err != nil {
 		return err
 	}
-	// A table that stays as it is takes no lock, so that its readers cannot hold the change up.
-	if unchanged := old != t && len(dropped) == 0 && t.Derive() == old.Derive(); unchanged && len(kept) == len(existing) {
+	return r.alter(t, alteration{})
+}
+
+func (r *reshaping) past(t *report.Table) error {
+	if t.Past == nil || slices.Contains(r.pasts, t.Past.Name) {
 		return nil
 	}
-	t.Columns = kept
-	return r.exec(t.Derive() + grants)
+	r.stale[t.Kind.Name] = true
+	return r.change("store the history of report."+t.Name, t.Past.Create())
 }
 
-// dropColumns must drop the view and the function too, and returns what restores the rights on all that comes back.
-func (r *reshaping) dropColumns(t *report.Table, names []string) (grants string, _ error) {
-	if len(names) == 0 {
-		return "", nil
-	}
-	grants, err := savedGrants(r.ctx, r.tx, t, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, retyped := t.Column(name)
-		return retyped
-	}))
-	for _, name := range names {
-		what := fmt.Sprintf("drop report.%s.%s", t.Name, name)
-		if _, retyped := t.Column(name); retyped {
-			what += " to change its type"
-		}
-		if err == nil {
-			err = r.change(what, t.DropDerived()+t.DropColumn(name))
-		}
-	}
-	return grants, err
-}
-
-// indexes leaves new ones to be built in the background, since building one here would hold up every batch.
-func (r *reshaping) indexes(old, t *report.Table) error {
-	had, wanted := old.Indexes(), t.Indexes()
-	for _, index := range had {
-		if !slices.Contains(wanted, index) {
-			if err := r.change("drop the index "+index.On, "DROP INDEX IF EXISTS report."+pq.QuoteIdentifier(index.Name)); err != nil {
-				return err
-			}
-		}
-	}
-	for _, index := range wanted {
-		if !slices.Contains(had, index) {
-			r.changes = append(r.changes, "create an index "+index.On)
-		}
-	}
-	return nil
+func (r *reshaping) pastIsWhole(t *report.Table) bool {
+	return t.Past != nil && slices.Contains(r.pasts, t.Past.Name) && !slices.Contains(r.filling, t.Kind.Name) && !r.stale[t.Kind.Name]
 }
 
 // queueIndexes replaces the queue with every index that is missing, whether it is new or went with its column.
@@ -201,24 +229,4 @@ func (r *reshaping) queueIndexes(tables []*report.Table) error {
 	}
 	return r.exec(`INSERT INTO daifuku.pending_indexes SELECT * FROM unnest($1::text[], $2::text[]) AS i (name, definition)
 		WHERE NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass('report.' || quote_ident(name)) AND indisvalid)`, names, definitions)
-}
-
-// savedGrants returns the statements that give back today's rights on a table's
-// views, its function and their columns, other than those that go for good.
-func savedGrants(ctx context.Context, q pg.Querier, t *report.Table, gone []string) (statements string, err error) {
-	err = q.QueryRowContext(ctx, `
-		WITH acls (object, columns, acl) AS (
-			SELECT 'TABLE ' || name, '', relacl FROM unnest(ARRAY[$2, $5]) name JOIN pg_class ON oid = to_regclass(name)
-			UNION ALL
-			SELECT 'FUNCTION ' || $3, '', coalesce(proacl, acldefault('f', proowner)) FROM pg_proc WHERE oid = to_regprocedure($3)
-			UNION ALL
-			SELECT 'TABLE ' || name, format('(%I)', attname), attacl FROM unnest(ARRAY[$1, $2, $5]) name
-			JOIN pg_attribute ON attrelid = to_regclass(name) AND NOT attisdropped AND attname <> ALL ($4::text[])
-		)
-		SELECT 'REVOKE ALL ON FUNCTION ' || $3 || ' FROM PUBLIC;' || coalesce(string_agg(format('GRANT %s %s ON %s TO %s %s;',
-			privilege_type, columns, object, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
-			CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), ''), '')
-		FROM acls, aclexplode(acl)`,
-		t.Relation(""), t.Relation(sqlname.History), t.Relation(sqlname.AsOf)+"(timestamptz)", append(pq.StringArray{}, gone...), t.OpsView()).Scan(&statements)
-	return statements, err
 }

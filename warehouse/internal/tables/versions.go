@@ -3,6 +3,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -21,15 +22,18 @@ var (
 	// ErrSchemaRefused is warehouse.ErrSchemaRefused.
 	ErrSchemaRefused = errors.New("the schema change is refused")
 	// ErrSchemaBusy is warehouse.ErrSchemaBusy.
-	ErrSchemaBusy = errors.New("the schema change must wait for a transaction that uses the typed tables")
+	ErrSchemaBusy = errors.New("the schema change must wait")
 
-	errDryRun = errors.New("a dry run")
+	errSwapping = fmt.Errorf("%w: the last change is still filling columns that are to replace others", ErrSchemaBusy)
+	errDryRun   = errors.New("a dry run")
 )
 
 // Keeper makes, fills and checks the typed tables.
 type Keeper struct {
 	*pg.DB
 	schema atomic.Pointer[recordedSchema]
+	// stamped is the same for a batch, which does not read the source.
+	stamped atomic.Pointer[recordedSchema]
 }
 
 // Version is warehouse.SchemaVersion.
@@ -42,16 +46,25 @@ type Version struct {
 const lockSchema = `SET LOCAL lock_timeout = '5s'; LOCK TABLE daifuku.schema_log IN EXCLUSIVE MODE; SET LOCAL lock_timeout = '250ms'`
 
 func (w *Keeper) addVersion(ctx context.Context, tx *sql.Tx, s *schema.Schema, version int) (changes []string, _ error) {
-	previous, err := w.LatestSchema(ctx, tx)
+	previous, err := w.settledSchema(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
-	if changes, err = reshape(ctx, tx, previous, s); err != nil {
+	if changes, err = reshape(ctx, tx, previous, s, false); err != nil {
 		return nil, err
 	}
 	kinds, tables := namesOf(s)
 	_, err = tx.ExecContext(ctx, `INSERT INTO daifuku.schema_log (version, source, kinds, tables) VALUES ($1, $2, $3, $4)`, version, s.String(), kinds, tables)
 	return changes, err
+}
+
+// settledSchema is LatestSchema, or errSwapping if the tables are still on their way to that.
+func (w *Keeper) settledSchema(ctx context.Context, tx *sql.Tx) (*schema.Schema, error) {
+	var swaps bool
+	if err := tx.QueryRowContext(ctx, `SELECT `+swapping).Scan(&swaps); err != nil || swaps {
+		return nil, cmp.Or(err, errSwapping)
+	}
+	return w.LatestSchema(ctx, tx)
 }
 
 func findVersion(ctx context.Context, q pg.Querier, s *schema.Schema) (v Version, err error) {
@@ -68,7 +81,7 @@ func explainSchemaError(err error) error {
 	case refusal == nil:
 		return err
 	case refusal.Code == pqerror.LockNotAvailable || refusal.Code.Class() == "40":
-		return ErrSchemaBusy
+		return fmt.Errorf("%w for a transaction that uses the typed tables", ErrSchemaBusy)
 	case refusal.Code == pqerror.DependentObjectsStillExist:
 		return fmt.Errorf("%w: %w: %s; drop that first, or keep the field and add another", ErrSchemaRefused, err, strings.ReplaceAll(refusal.Detail, "\n", ", "))
 	case refusal.Code.Class() == "42" || refusal.Code.Class() == "54":

@@ -24,7 +24,7 @@ func (im *Importer) readCSV(in io.Reader, head []byte) rows {
 		for record, err := range h.records(in) {
 			r := row{place: place{line: record.line}, text: record.text, fault: record.fault}
 			if err == nil && r.fault == nil {
-				r.key, r.doc, r.fault = t.parse(record.cells)
+				r.fault = t.parse(&r, record.cells)
 			}
 			if !yield(r, err) {
 				return

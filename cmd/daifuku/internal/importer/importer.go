@@ -64,6 +64,8 @@ type Importer struct {
 	Encoding encoding.Encoding
 	// Ignore names columns, or members of bare documents, to leave out.
 	Ignore []string
+	// History is set for files whose rows are changes, which [Importer.Past] reads.
+	History *Columns
 	// DryRun counts what would be done, and writes nothing.
 	DryRun bool
 	// Reject is told of each bad row, one at a time. The other rows go on, unless it fails.
@@ -131,13 +133,18 @@ func (im *Importer) Import(ctx context.Context, file File) error {
 	return fileErr
 }
 
-// check returns why a row may not be written.
-func (im *Importer) check(r row) error {
+func (im *Importer) unreadable(r row) error {
 	// A decoder puts this character in place of the bytes that it cannot read.
 	if im.Encoding != nil && strings.Contains(r.text, "\ufffd") {
 		return errors.New("the row has bytes that mean nothing in the encoding that --encoding names")
-	} else if r.fault != nil {
-		return r.fault
+	}
+	return r.fault
+}
+
+// check returns why a row may not be written.
+func (im *Importer) check(r row) error {
+	if fault := im.unreadable(r); fault != nil {
+		return fault
 	}
 	if im.Schema != nil {
 		if violations := im.Schema.Violations(r.key, r.doc); violations != nil {

@@ -25,9 +25,11 @@ const headBytes = 256 << 10
 type row struct {
 	place
 	// text is the row as the file has it.
-	text  string
-	key   ledger.Key
-	doc   []byte
+	text string
+	key  ledger.Key
+	doc  []byte
+	// past has the rest of a history's row.
+	past  ledger.PastChange
 	fault error
 }
 

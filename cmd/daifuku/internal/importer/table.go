@@ -12,6 +12,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/cell"
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/text/sheet"
+	"github.com/daifuku-ledger/daifuku/internal/text/suggest"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 )
@@ -27,6 +28,9 @@ type table struct {
 	// exported means that the file is one of ours, whose text is guarded against spreadsheets.
 	exported bool
 	bindings map[*schema.Kind]binding
+	// history is nil unless the rows are changes. stampColumns then maps its names to their columns.
+	history      *Columns
+	stampColumns map[string]int
 }
 
 // newTable reads the file's head, to learn how it spells numbers and dates, and to refuse it whole if no row could go in.
@@ -42,8 +46,8 @@ func (im *Importer) newTable(h header, head []byte) (*table, error) {
 	for i, name := range h.names {
 		t.ignored[i] = name == sheet.KeyColumn || slices.ContainsFunc(im.Ignore, func(other string) bool { return loosely(other) == loosely(name) })
 	}
-	if t.schema == nil {
-		return t, nil
+	if err := t.findStamps(im.History); err != nil || t.schema == nil && t.history == nil {
+		return t, err
 	}
 	if len(head) == headBytes {
 		head = head[:bytes.LastIndexByte(head, '\n')+1] // half a number would mislead
@@ -59,7 +63,37 @@ func (im *Importer) newTable(h header, head []byte) (*table, error) {
 	return t, nil
 }
 
+func (t *table) findStamps(history *Columns) error {
+	if history == nil {
+		return nil
+	} else if history.At == "" {
+		return errNoTimes
+	}
+	t.history, t.stampColumns = history, map[string]int{}
+	for _, name := range history.names() {
+		found := findColumns(t.names, []string{name})
+		if found == nil {
+			return fmt.Errorf("the header at line %d has no column %q; %s", t.line, name, suggest.Hint(name, t.names, "it has "+strings.Join(t.names, ", ")))
+		}
+		t.stampColumns[name], t.ignored[found[name]] = found[name], true
+	}
+	return nil
+}
+
+// stampCell is empty for a column that was not named.
+func (t *table) stampCell(cells []string, name string) string {
+	if i, named := t.stampColumns[name]; named && i < len(cells) && cells[i] != `\N` {
+		return t.text(cells[i])
+	}
+	return ""
+}
+
 func (t *table) learn(cells []string) error {
+	if t.history != nil {
+		if t.cells.Learn(timeField, t.stampCell(cells, t.history.At)); t.schema == nil || t.history.Doc != "" {
+			return nil
+		}
+	}
 	key, err := t.key(cells)
 	if err != nil {
 		return nil //nolint:nilerr // the fault is this row's alone, and is named when the row is read
@@ -114,19 +148,31 @@ func (t *table) text(written string) string {
 	return written
 }
 
-// parse leaves out empty cells. Without a schema it keeps the others as text, but for those that are in the key.
-func (t *table) parse(cells []string) (ledger.Key, []byte, error) {
+func (t *table) parse(r *row, cells []string) (err error) {
 	if err := t.check(cells); err != nil {
-		return "", nil, err
+		return err
+	} else if r.key, err = t.key(cells); err != nil {
+		return err
 	}
-	key, err := t.key(cells)
-	if err != nil {
-		return "", nil, err
+	if t.history != nil {
+		r.past, err = t.history.stamp(func(name string) string { return t.stampCell(cells, name) }).read(&t.cells)
 	}
+	switch {
+	case err != nil || r.past.Deleted:
+	case t.history != nil && t.history.Doc != "":
+		r.doc, err = wholeDoc(t.stampCell(cells, t.history.Doc))
+	default:
+		r.doc, err = t.doc(r.key, cells)
+	}
+	return err
+}
+
+// doc leaves out empty cells. Without a schema it keeps the others as text, but for those that are in the key.
+func (t *table) doc(key ledger.Key, cells []string) ([]byte, error) {
 	cells, fields := cells[:min(len(cells), len(t.names))], canon.Object{}
 	if t.schema != nil {
 		if err := t.fillTyped(fields, key, cells); err != nil {
-			return "", nil, err
+			return nil, err
 		}
 	} else {
 		for i, text := range cells {
@@ -135,8 +181,7 @@ func (t *table) parse(cells []string) (ledger.Key, []byte, error) {
 			}
 		}
 	}
-	doc, err := ledger.Canonical(fields.Bytes())
-	return key, doc, err
+	return ledger.Canonical(fields.Bytes())
 }
 
 func (t *table) fillTyped(fields canon.Object, key ledger.Key, cells []string) error {

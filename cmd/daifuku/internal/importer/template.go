@@ -98,6 +98,9 @@ func (t *table) newBinding(k *schema.Kind) binding {
 		func(name, _ string, to target) bool { return name == to.Name },
 		func(_, loose string, to target) bool { return loose == to.loose || loose == to.looseInSQL },
 		func(_, loose string, to target) bool {
+			return len(to.Path) == 1 && slices.ContainsFunc(to.Path[0].Was, func(former string) bool { return loose == loosely(former) })
+		},
+		func(_, loose string, to target) bool {
 			return to.Path[len(to.Path)-1].Type == schema.Ref && loose == to.loose+"id"
 		},
 	} {
