@@ -50,7 +50,8 @@ func (r *Replicator) ImportHistory(ctx context.Context, rows iter.Seq2[ledger.Pa
 		return Imported{}, link.StoreError(err)
 	}
 	if standing.State != exchange.Importing {
-		if err := r.Prepare(ctx); err != nil {
+		// With the typed tables in place first, each row is written to them once.
+		if err := r.Backfill(ctx); err != nil {
 			return Imported{}, err
 		} else if err := r.Drain(ctx); err != nil {
 			return Imported{}, err

@@ -46,7 +46,11 @@ func (c *importCommand) importHistory(ctx context.Context, g *globals, im *impor
 		return err
 	}
 	defer w.Close()
-	f, err := g.openFront(ctx, front.Options{})
+	adopted := im.Schema
+	if c.DryRun {
+		adopted = nil
+	}
+	f, err := g.openFront(ctx, front.Options{Schema: adopted})
 	if err != nil {
 		return err
 	}
@@ -58,7 +62,7 @@ func (c *importCommand) importHistory(ctx context.Context, g *globals, im *impor
 	}
 	if im.Schema, err = schemaInUse(ctx, im.Schema, f, w); err == nil {
 		warnings := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-		done, err = replicator.New(f, w, replicator.Options{Logger: warnings}).ImportHistory(ctx, c.pastRows(im), replicator.ImportOptions{
+		done, err = replicator.New(f, w, replicator.Options{Schema: adopted, Logger: warnings}).ImportHistory(ctx, c.pastRows(im), replicator.ImportOptions{
 			Actor: c.origin().Actor, Schema: im.Schema, DryRun: c.DryRun, Progress: bar.show,
 			Reject: func(row ledger.PastChange, problem error) error {
 				text, _ := json.Marshal(row) // the line is named in any case

@@ -22,7 +22,7 @@ import (
 type importCommand struct {
 	Files        []string `arg:"" name:"file" help:"CSV, TSV or JSON Lines; - for standard input."`
 	Key          string   `placeholder:"TEMPLATE" help:"Makes each row's key, such as 'Customer/{customer_id}'. Without it a line is {\"key\": …, \"doc\": …}."`
-	Schema       string   `placeholder:"FILE" help:"Type and check the rows by this schema, and not by the server's."`
+	Schema       string   `placeholder:"FILE" help:"Type and check the rows by this schema, and not by the server's. With --history it is also applied, as by serve."`
 	DryRun       bool     `help:"Count what would be done and name the bad rows, but write nothing."`
 	Rejects      string   `placeholder:"FILE" help:"Where bad rows go. The default is NAME.rejects.jsonl, in the current directory."`
 	Ignore       []string `placeholder:"COLUMN" sep:"none" help:"Leave out this column."`

@@ -75,7 +75,7 @@ func writeSales(b *testing.B, path string, rows, perGroup int) {
 }
 
 // BenchmarkImportHistory runs the binary's import of a million revisions, five of each record and in no order, into the embedded
-// store and a warehouse that has the schema. It fails unless they are all in the typed history.
+// store and a warehouse with typed tables. It fails unless they are all in the typed history.
 func BenchmarkImportHistory(b *testing.B) {
 	const rows, revisions = 1_000_000, 5
 	for _, perGroup := range []int{100, 1} {
@@ -91,10 +91,7 @@ func BenchmarkImportHistory(b *testing.B) {
 					n/perGroup, n, at, n%500, i%9+1, n%90, n%100)
 			}
 			testenv.Check(b, errors.Join(out.Flush(), file.Close()))
-			if got := testenv.Run(b, testenv.Command(binary(b), "schema", "apply", schemaFile(b, salesSchema), "--store", store, "--warehouse", db.URL)); got.Code != 0 {
-				b.Fatalf("got %+v", got)
-			}
-			cmd := testenv.Command(binary(b), "import", "--history", path, "--store", store, "--warehouse", db.URL)
+			cmd := testenv.Command(binary(b), "import", "--history", path, "--schema", schemaFile(b, salesSchema), "--store", store, "--warehouse", db.URL)
 			b.StartTimer()
 			got := testenv.Run(b, cmd)
 			if b.StopTimer(); !strings.HasPrefix(got.Stdout, fmt.Sprint(rows, " changes added")) {
