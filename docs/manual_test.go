@@ -148,7 +148,7 @@ func TestAnalystsGuide(t *testing.T) {
 	term.run("sql", "CREATE TABLE public.model AS "+first)
 	term.run("sh", `daifuku delete Show/gala/Booking/A1; daifuku put Show/gala/Booking/A3 '{"price": "7.25"}' --wait`)
 	term.run("sql", strings.Repeat("INSERT INTO public.model "+later+";", 2))
-	if got := term.run("sql", "SELECT sum(revenue_change), (SELECT sum(price) FROM report.booking) FROM public.model"); got != "28.25 | 28.25" {
+	if got := term.run("sql", "SELECT sum(revenue_change), (SELECT sum(price) FROM report.booking) FROM public.model"); got != "73.25 | 73.25" {
 		t.Errorf("the model's sum and the table's are %s", got)
 	}
 }

@@ -42,7 +42,7 @@ import (
 // Options tunes a Front. The zero value is ready to use.
 type Options struct {
 	// Schema, if set, is enforced on every revision written. Without it any JSON object is accepted.
-	// One with an index or a business rule becomes the ledger's, as by [Front.ApplySchema]. While the ledger's has either, every server enforces that.
+	// One with an index, a business rule or a renamed field becomes the ledger's, as by [Front.ApplySchema]. While the ledger's has any, every server enforces that.
 	Schema *schema.Schema
 	// Timeout bounds each call, whatever its context allows. The default is 10 seconds.
 	Timeout time.Duration

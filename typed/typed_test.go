@@ -132,3 +132,24 @@ func TestOlderStructKeepsWhatItDoesNotKnow(t *testing.T) {
 		}
 	}
 }
+
+func TestAStructReadsAndUpdatesAFieldUnderItsFormerName(t *testing.T) {
+	t.Parallel()
+	type order struct {
+		Quantity int `json:"quantity" was:"qty"`
+		Items    []struct {
+			Count int `json:"count" was:"n,number"`
+		} `json:"items" was:"lines"`
+	}
+	db, closeLedger := openLedger()
+	defer closeLedger()
+	_, err := typed.Add(t.Context(), db, "Order/1", json.RawMessage(`{"lines":[{"number":2,"tax":1}],"qty":5}`))
+	testenv.Check(t, err)
+	item, err := typed.Get[order](t.Context(), db, "Order/1")
+	testenv.Check(t, err)
+	item.Value.Quantity += item.Value.Items[0].Count
+	item, err = typed.Update(t.Context(), db, item)
+	if testenv.Check(t, err); string(item.Doc) != `{"items":[{"count":2,"tax":1}],"quantity":7}` {
+		t.Errorf("got %s", item.Doc)
+	}
+}

@@ -22,7 +22,7 @@ func (c *devCommand) Run(ctx context.Context, g *globals) (err error) {
 		return err
 	}
 	// The store comes first: its lock also keeps a second dev away from the cluster.
-	f, err := openStore(ctx, filepath.Join(c.Dir, "store"), options)
+	f, err := openStore(ctx, devStore(c.Dir), options)
 	if err != nil {
 		return err
 	}
@@ -32,19 +32,11 @@ func (c *devCommand) Run(ctx context.Context, g *globals) (err error) {
 		return err
 	}
 	defer e.Close()
-	cluster, err := localpg.Start(ctx, filepath.Join(c.Dir, "postgres"))
+	address, stop, err := startDevCluster(ctx, c.Dir)
 	if err != nil {
 		return err
 	}
-	defer cluster.Stop()
-	address, err := cluster.Database(ctx, "daifuku", "")
-	if err != nil {
-		return err
-	}
-	// Nobody has the superuser's address, so daifuku roles must work without it.
-	if err := cluster.Exec(ctx, "ALTER ROLE daifuku CREATEROLE"); err != nil {
-		return err
-	}
+	defer stop()
 	w, err := warehouse.Open(address)
 	if err != nil {
 		return err
@@ -56,4 +48,23 @@ func (c *devCommand) Run(ctx context.Context, g *globals) (err error) {
 			c.Dir, e.url, address, envFile)
 		return os.WriteFile(envFile, fmt.Appendf(nil, "export DAIFUKU_URL='%s'\nexport DAIFUKU_WAREHOUSE='%s'\n", e.url, address), 0o600)
 	})
+}
+
+func devStore(dir string) string { return filepath.Join(dir, "store") }
+
+// startDevCluster returns the warehouse's address. Open the store first.
+func startDevCluster(ctx context.Context, dir string) (address string, stop func(), _ error) {
+	cluster, err := localpg.Start(ctx, filepath.Join(dir, "postgres"))
+	if err != nil {
+		return "", nil, err
+	}
+	// Nobody has the superuser's address, so daifuku roles must work without it.
+	if address, err = cluster.Database(ctx, "daifuku", ""); err == nil {
+		err = cluster.Exec(ctx, "ALTER ROLE daifuku CREATEROLE")
+	}
+	if err != nil {
+		cluster.Stop()
+		return "", nil, err
+	}
+	return address, cluster.Stop, nil
 }

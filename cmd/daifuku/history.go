@@ -30,6 +30,7 @@ type historyFlags struct {
 	ActorColumn   string `placeholder:"COLUMN" help:"With --history: holds who made the change."`
 	ReasonColumn  string `placeholder:"COLUMN" help:"With --history: holds why."`
 	DocColumn     string `placeholder:"COLUMN" help:"With --history: holds the whole document as JSON."`
+	Dev           string `placeholder:"DIR" help:"With --history: load into the directory of daifuku dev, such as .daifuku, while that is not running."`
 }
 
 func (f historyFlags) columns() importer.Columns {
@@ -38,22 +39,35 @@ func (f historyFlags) columns() importer.Columns {
 
 const importMemory = 140 << 20
 
-func (c *importCommand) importHistory(ctx context.Context, g *globals, im *importer.Importer, bad *rejects[importer.Rejection]) error {
+func (c *importCommand) importHistory(ctx context.Context, g *globals, im *importer.Importer, bad *rejects[importer.Rejection]) (err error) {
 	tune.Threads()
 	tune.Memory(importMemory)
-	w, err := g.openWarehouse()
-	if err != nil {
-		return err
-	}
-	defer w.Close()
 	adopted := im.Schema
 	if c.DryRun {
 		adopted = nil
+	}
+	if c.Dev != "" {
+		g.Store = devStore(c.Dev)
+	} else if g.Warehouse == "" {
+		return usagef("--history needs --store and --warehouse, or else --dev .daifuku")
 	}
 	f, err := g.openFront(ctx, front.Options{Schema: adopted})
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	if c.Dev != "" {
+		var stop func()
+		if g.Warehouse, stop, err = startDevCluster(ctx, c.Dev); err != nil {
+			return err
+		}
+		defer stop()
+	}
+	w, err := g.openWarehouse()
+	if err != nil {
+		return err
+	}
+	defer w.Close()
 	var bar stageBar
 	var done replicator.Imported
 	im.Reject = func(row importer.Rejection) error {
@@ -79,7 +93,7 @@ func (c *importCommand) importHistory(ctx context.Context, g *globals, im *impor
 		}
 		c.printSummary(fmt.Sprintf("%s added, %d there already", counted(done.Added, "change"), done.Unchanged))
 	}
-	return errors.Join(err, bad.close(), f.Close())
+	return errors.Join(err, bad.close())
 }
 
 // schemaInUse is the given one, or else the ledger's, or else the warehouse's, or nil.

@@ -25,7 +25,7 @@ const awkward = `User  # */ <script>
   set_key: float
   Order
     user_key: ref(User)
-    total: decimal!
+    total: decimal! was sum
     on: date
     at: time
     photo: bytes
@@ -77,7 +77,7 @@ func TestGoTypesCompileAndCarryDocumentsThroughJSONAndXML(t *testing.T) {
 	dir := t.TempDir()
 	model, main := filepath.Join(dir, "model.go"), filepath.Join(dir, "main.go")
 	testenv.Check(t, os.WriteFile(model, source, 0o600))
-	testenv.Check(t, os.WriteFile(main, []byte(strings.NewReplacer("USER", "`"+user+"`", "ORDER", "`"+order+"`").Replace(roundTrip)), 0o600))
+	testenv.Check(t, os.WriteFile(main, []byte(strings.NewReplacer("USER", "`"+user+"`", "ORDER", "`"+strings.Replace(order, "total", "sum", 1)+"`").Replace(roundTrip)), 0o600))
 	want := "<doc> " + strings.Replace(user, `"0"`, "0", 1) + "\n<doc> " + order + "\nUser/a%2Fb\ninvalid: User/u is of the kind User, and main.Note is for the kind note\n"
 	if got := testenv.Run(t, exec.Command("go", "run", model, main)); got.Stdout != want {
 		t.Errorf("got %+v, want %s", got, want)

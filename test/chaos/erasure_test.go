@@ -45,7 +45,8 @@ var erasureAbandoned = fault{"erasure abandoned", func(ctx context.Context, c *c
 	var inWarehouse bool
 	if !within(ctx, patience, func() bool {
 		return c.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM daifuku.change_log WHERE group_key = $1 AND doc IS NOT NULL)
-			OR EXISTS (SELECT FROM report.side WHERE _key = $1) FROM daifuku.erasures WHERE group_key = $1 AND done LIMIT 1`, key).Scan(&inWarehouse) == nil
+			OR EXISTS (SELECT FROM report.side WHERE _key = $1) OR EXISTS (SELECT FROM report.side_history WHERE _key = $1 AND note IS NOT NULL)
+			 FROM daifuku.erasures WHERE group_key = $1 AND done LIMIT 1`, key).Scan(&inWarehouse) == nil
 	}) {
 		c.findings.add(stuck, "the erasure of %s was never done", key)
 		return nil

@@ -27,6 +27,7 @@ Firm
     check(paid <= total)
     frozen(total, buyer) unless status = draft
     keep unless status = draft
+    stored history
     needs parent
 `
 

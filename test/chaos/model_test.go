@@ -23,6 +23,7 @@ const (
     note: string!
 Holding
   balance: int!
+  stored history
   Slip
     note: string!
 `

@@ -20,6 +20,7 @@ Side
   note: string
   points: int[]
   unique(note)
+  stored history
   Locked
 `
 
