@@ -62,6 +62,7 @@ var (
 		{"price change", (*round).playPriceChange, plan{onDisk, 5000, 4, shortDeck}},
 		{"holds", (*round).playHolds, plan{onEmulator, 150, 5, append(shortDeck, warehouseRolledBack)}},
 		{"invoices", (*round).playInvoices, plan{onEmulator, 200, 4, append(shortDeck, broken(store, testenv.RepliesLost))}},
+		{"old history", (*round).playImport, plan{onDisk, 30_000, 3, nil}},
 	}
 	longWork = slices.Concat(
 		[]workRound{
@@ -74,6 +75,8 @@ var (
 		[]workRound{
 			{"invoices", (*round).playInvoices, plan{onSmallDisk, 10_000, 28, decks[onSmallDisk]}},
 			{"invoices", (*round).playInvoices, plan{onEmulator, 1000, 28, decks[onEmulator]}},
+			{"old history", (*round).playImport, plan{onDisk, 200_000, 20, nil}},
+			{"old history", (*round).playImport, plan{onEmulator, 14_000, 3, nil}},
 		})
 )
 
