@@ -160,11 +160,12 @@ func (p *parser) readLine(l *line) {
 }
 
 func addLeaf(parent *block, l *line, above []string) *Error {
-	if parent.kind == nil || parent.field != nil {
+	switch {
+	case parent.kind == nil || parent.field != nil:
 		return l.here().fault("line it up with its kind's own fields, and name a field inside an object as address.city", "this line is not directly beneath a kind")
-	} else if l.startsIndex() {
+	case l.startsIndex():
 		return addIndex(parent.kind, l, above)
-	} else if l.startsStoredHistory() {
+	case l.startsStoredHistory():
 		return storeHistory(parent.kind, l, above)
 	}
 	return addRule(parent.kind, l, above)

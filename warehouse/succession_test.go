@@ -116,7 +116,7 @@ func (b *books) erase(key ledger.Key) {
 }
 
 func TestAnErasedRevisionIsMarked(t *testing.T) {
-	eachWay(t, func(t *testing.T, b *books, line string) {
+	eachWay(t, func(_ *testing.T, b *books, line string) {
 		b.adopt("A\n  n: int\n  l: int[]" + line)
 		b.put("A/1", `{"n":1,"l":[1]}`, "A/1", `{"n":"x"}`, "A/1", "", "A/2", `{}`)
 		b.db.Want("A/1|1|n", `SELECT key, rev, path FROM daifuku.problems`)

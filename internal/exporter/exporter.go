@@ -34,12 +34,13 @@ type Counts struct{ Written, Erased int64 }
 func (c *Counts) unerased(records Records) Records {
 	return func(yield func(typed.Item[json.RawMessage], error) bool) {
 		for record, err := range records {
-			if err == nil && record.Erased {
+			switch {
+			case err == nil && record.Erased:
 				c.Erased++
-			} else if !yield(record, err) {
-				return
-			} else {
+			case yield(record, err):
 				c.Written++
+			default:
+				return
 			}
 		}
 	}

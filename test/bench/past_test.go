@@ -63,7 +63,7 @@ func pastReport(tb testing.TB, s scale) (outcomes []outcome) {
 		outcomes = append(outcomes, outcome{"A sum as of a past time, " + how + ": against a hand-made history table", ours, theirs, goal})
 		tb.Logf("%s: the warehouse takes %s", how, db.Rows(`SELECT pg_size_pretty(pg_database_size(current_database()) - pg_total_relation_size('stock_history'))`))
 	}
-	measure("without stored history", target{timeAtMost: 2})
+	measure("without stored history", target{timeAtMost: 2}) // to show what the line is for
 
 	w, err := warehouse.Open(db.URL)
 	testenv.Check(tb, err)

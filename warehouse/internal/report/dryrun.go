@@ -95,13 +95,13 @@ func (t *Table) fieldQuery() string {
 }
 
 func hasUnknown(object, before string, fields []*schema.Field) string {
-	known := "daifuku.as_object(" + object + ")"
+	unknown := []string{"daifuku.as_object(" + object + ")"}
 	for _, f := range fields {
 		for _, name := range append([]string{f.Name}, f.Was...) {
-			known += " - " + pq.QuoteLiteral(name)
+			unknown = append(unknown, pq.QuoteLiteral(name))
 		}
 	}
-	return fmt.Sprintf("EXISTS (SELECT FROM jsonb_each(%s) m WHERE m.value IS DISTINCT FROM %s -> m.key)", known, before)
+	return fmt.Sprintf("EXISTS (SELECT FROM jsonb_each(%s) m WHERE m.value IS DISTINCT FROM %s -> m.key)", strings.Join(unknown, " - "), before)
 }
 
 // foreignToSQL matches what RE2 has, and PostgreSQL lacks or reads otherwise. Such a pattern is not tried.
@@ -109,7 +109,8 @@ var foreignToSQL = regexp.MustCompile(`\\[^dswDSW\W]|\\[DSW][^\[]*]|\(\?[^:]|\[:
 
 // fits is true if a value that is there suits its field.
 func fits(f *schema.Field, value string) string {
-	converted, measure, measured, bounds := Convert(f.Type, value), "", f.Type, f.Bounds
+	converted, measured, bounds := Convert(f.Type, value), f.Type, f.Bounds
+	measure := converted
 	switch {
 	case f.List:
 		converted, bounds = "daifuku.as_list("+value+")", f.Items
@@ -118,8 +119,6 @@ func fits(f *schema.Field, value string) string {
 		return "true"
 	case f.Type == schema.String || f.Type == schema.Bytes:
 		measure, measured = "length("+converted+")", schema.Int
-	default:
-		measure = converted
 	}
 	tests := []string{converted + " IS NOT NULL"}
 	for _, end := range [][2]string{{">=", bounds.Min}, {"<=", bounds.Max}} {

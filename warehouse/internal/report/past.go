@@ -21,7 +21,7 @@ type Past struct {
 
 // addPasts takes one kind's tables. Their pasts are written together, and so share a hash.
 func addPasts(tables []*Table) {
-	definition := tables[0].Kind.Name
+	definition := []string{tables[0].Kind.Name}
 	for _, t := range tables {
 		// The times come first, where a scan finds them soonest.
 		t.Past = &Past{of: t, Columns: slices.Concat(validity, t.erased())}
@@ -33,10 +33,10 @@ func addPasts(tables []*Table) {
 				t.Past.Columns = append(t.Past.Columns, c)
 			}
 		}
-		definition += t.from + join(t.Past.Columns, ",", func(c Column) string { return c.Type + c.Value })
+		definition = append(definition, t.from, join(t.Past.Columns, ",", func(c Column) string { return c.Type + c.Value }))
 	}
 	for i, t := range tables {
-		t.Past.Name = indexName(fmt.Sprint(PastPrefix[1:], i), definition)
+		t.Past.Name = indexName(fmt.Sprint(PastPrefix[1:], i), strings.Join(definition, ""))
 	}
 }
 

@@ -217,11 +217,12 @@ func (r *reshaping) dropOtherIndexes(old, t *report.Table) error {
 	for _, step := range t.Steps(old) {
 		interim.Columns = append(interim.Columns, step.Interim()...)
 	}
-	var statements string
 	for _, index := range interim.Indexes() {
-		if !slices.Contains(t.Indexes(), index) {
-			statements += "DROP INDEX IF EXISTS report." + pq.QuoteIdentifier(index.Name) + ";\n"
+		if slices.Contains(t.Indexes(), index) {
+			continue
+		} else if err := r.exec("DROP INDEX IF EXISTS report." + pq.QuoteIdentifier(index.Name)); err != nil {
+			return err
 		}
 	}
-	return r.exec(statements)
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lib/pq"
 
@@ -89,7 +90,7 @@ func (r *reshaping) moveTables(earlier, wanted []*report.Table, predecessors map
 			return err
 		}
 	}
-	var second string
+	var second strings.Builder
 	for i, t := range wanted {
 		old := predecessors[t]
 		if old == nil || old.Name == t.Name {
@@ -103,9 +104,9 @@ func (r *reshaping) moveTables(earlier, wanted []*report.Table, predecessors map
 		if err := r.change("rename report."+old.Name+" to "+t.Name, old.RenameTo(aside.Name)); err != nil {
 			return err
 		}
-		second += aside.RenameTo(t.Name)
+		second.WriteString(aside.RenameTo(t.Name))
 	}
-	return r.exec(second)
+	return r.exec(second.String())
 }
 
 func (r *reshaping) finish(next *schema.Schema, tables []*report.Table) error {
