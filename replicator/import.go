@@ -37,6 +37,9 @@ type Imported struct {
 	Added, Unchanged, Rejected int64
 	// Trial says how the live records that the new rows leave suit the schema's other rules.
 	Trial ledger.SchemaTrial
+	// Unfit counts the new rows that a later one replaces, and that the schema would refuse. They are imported as they are. FirstUnfit names one, and says why.
+	Unfit      int64
+	FirstUnfit string
 }
 
 // ImportHistory makes a commit of each row, with the row's own time and origin, and marks it as imported. The rows may come in

@@ -98,7 +98,7 @@ func TestAViewBlocksOnlyTheColumnsThatItUses(t *testing.T) {
 		b.db.Want("1|1|1|1", `TABLE mine`)
 		b.db.Want("text|text", `SELECT pg_typeof(h.m), pg_typeof(p.m) FROM report.a_history h, report.a_as_of('infinity') p`)
 		b.db.Refuses("does not exist", `SELECT gone FROM report.a_history`)
-		b.adopt("A\n  n: int\n  m: int\n  gone: int" + line)
+		b.adopt("A\n  n: int\n  m: int\n  gone: int  # It is back." + line)
 		b.db.Want("1|2|3", `SELECT n, m, gone FROM report.a_as_of('infinity')`)
 		if _, err := b.apply("A\n  m: int" + line); !errors.Is(err, warehouse.ErrSchemaRefused) || !strings.Contains(err.Error(), "view mine depends on the column n") {
 			t.Errorf("got %v", err)

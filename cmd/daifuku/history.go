@@ -15,6 +15,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/importer"
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/process/tune"
+	"github.com/daifuku-ledger/daifuku/internal/text/terminal"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/replicator"
 	"github.com/daifuku-ledger/daifuku/schema"
@@ -30,7 +31,7 @@ type historyFlags struct {
 	ActorColumn   string `placeholder:"COLUMN" help:"With --history: holds who made the change."`
 	ReasonColumn  string `placeholder:"COLUMN" help:"With --history: holds why."`
 	DocColumn     string `placeholder:"COLUMN" help:"With --history: holds the whole document as JSON."`
-	Dev           string `placeholder:"DIR" help:"With --history: load into the directory of daifuku dev, such as .daifuku, while that is not running."`
+	DevDir        string `placeholder:"DIR" help:"With --history: load into the directory of daifuku dev, such as .daifuku, while that is not running."`
 }
 
 func (f historyFlags) columns() importer.Columns {
@@ -46,19 +47,19 @@ func (c *importCommand) importHistory(ctx context.Context, g *globals, im *impor
 	if c.DryRun {
 		adopted = nil
 	}
-	if c.Dev != "" {
-		g.Store = devStore(c.Dev)
+	if c.DevDir != "" {
+		g.Store = devStore(c.DevDir)
 	} else if g.Warehouse == "" {
-		return usagef("--history needs --store and --warehouse, or else --dev .daifuku")
+		return usagef("--history needs --store and --warehouse, or else --dev-dir .daifuku")
 	}
 	f, err := g.openFront(ctx, front.Options{Schema: adopted})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	if c.Dev != "" {
+	if c.DevDir != "" {
 		var stop func()
-		if g.Warehouse, stop, err = startDevCluster(ctx, c.Dev); err != nil {
+		if g.Warehouse, stop, err = startDevCluster(ctx, c.DevDir); err != nil {
 			return err
 		}
 		defer stop()
@@ -90,6 +91,9 @@ func (c *importCommand) importHistory(ctx context.Context, g *globals, im *impor
 	} else if err == nil {
 		if len(done.Trial.Misfits) > 0 {
 			printTrial(done.Trial, true)
+		}
+		if done.Unfit > 0 {
+			fmt.Printf("note: the schema would refuse %s, which history keeps all the same, such as\n  %s\n", counted(done.Unfit, "earlier revision"), terminal.Printable(done.FirstUnfit))
 		}
 		c.printSummary(fmt.Sprintf("%s added, %d there already", counted(done.Added, "change"), done.Unchanged))
 	}

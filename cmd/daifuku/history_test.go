@@ -36,7 +36,7 @@ func TestAnOldHistoryComesInWithItsOwnTimes(t *testing.T) {
 		s.Stop(os.Interrupt, time.Minute)
 
 		file := writeFile(t, "old.jsonl", oldHistory)
-		load(file, "--dry-run").prints("nothing written: 6 changes added")
+		load(file, "--dry-run").prints("nothing written: 6 changes added", "would refuse 1 earlier revision", "old.jsonl:4: name is required")
 		db.Want("0", `SELECT count(*) FROM daifuku.commits`)
 		load(file).prints("6 changes added, 0 there already")
 		load(file).prints("0 changes added, 6 there already")
@@ -72,6 +72,21 @@ func TestAnOldHistoryComesInWithItsOwnTimes(t *testing.T) {
 		s.Stop(os.Interrupt, time.Minute)
 		load(file).fails(1, "only before a ledger's first ordinary write")
 	})
+}
+
+func TestAHistoryOfWholeDocumentsComesIntoDev(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "dev")
+	load := []string{"import", "--history", "--dev-dir", dir, "--key", "Item/{id}", "--at-column", "when", "--deleted-column", "op", "--doc-column", "row"}
+	daifuku(t, append(load, writeFile(t, "a.csv", "id,when,op,row,ignored\n1,2020-01-01 00:00:00+00,I,\"{\"\"n\"\":1}\",x\n1,2020-01-02 00:00:00+00,D,,x\n"),
+		writeFile(t, "b.jsonl", `{"id":1,"when":"2020-01-03T00:00:00Z","op":"u","row":{"n":3}}`))...).prints("3 changes added")
+	history := start(t, "dev", "--dir", dir).run("export", "--history").prints()
+	if history != `{"key":"Item/1","at":"2020-01-01T00:00:00Z","doc":{"n":1}}
+{"key":"Item/1","at":"2020-01-02T00:00:00Z","deleted":true}
+{"key":"Item/1","at":"2020-01-03T00:00:00Z","doc":{"n":3}}
+` {
+		t.Errorf("got %s", history)
+	}
 }
 
 func TestOneBadRowOfAHistoryStopsThemAll(t *testing.T) {

@@ -56,8 +56,8 @@ func (c *importCommand) importer() (im *importer.Importer, err error) {
 		return nil, usagef("the rows of a history bear their own reasons, so --history goes with neither --reason nor --correlation-id; see --reason-column")
 	case c.History:
 		im.History = &columns
-	case columns != importer.Columns{} || c.Dev != "":
-		return nil, usagef("--dev, --at-column and its like go with --history")
+	case columns != importer.Columns{} || c.DevDir != "":
+		return nil, usagef("--dev-dir, --at-column and its like go with --history")
 	}
 	im.Schema, err = schemaFlag{c.Schema}.load()
 	return im, err

@@ -44,6 +44,8 @@ type ImportOptions struct {
 type Imported struct {
 	Added, Unchanged, Rejected int64
 	Trial                      ledger.SchemaTrial
+	Unfit                      int64
+	FirstUnfit                 string
 }
 
 type importation struct {

@@ -95,9 +95,21 @@ func (w *weaver) weaveRow(row ledger.PastChange, held *heldCommits) error {
 		return err
 	}
 	if w.trial != nil {
+		w.noteIfUnfit(w.lastRows[row.Key])
 		w.lastRows[row.Key] = row
 	}
 	return nil
+}
+
+// noteIfUnfit takes a row that a later one has replaced. It may be from under other rules, or it may have been misread.
+func (w *weaver) noteIfUnfit(row ledger.PastChange) {
+	if row.Doc == nil {
+		return
+	} else if violations := w.options.Schema.Violations(row.Key, row.Doc); violations != nil {
+		if w.done.Unfit++; w.done.Unfit == 1 {
+			w.done.FirstUnfit = fmt.Sprintf("%s:%d: %s", row.Source, row.Line, violations[0])
+		}
+	}
 }
 
 // records reports whether a commit is what a row would have made after that head.
@@ -106,7 +118,7 @@ func records(c *ledger.Commit, row ledger.PastChange, head ledger.Head) bool {
 		c.Changes[0].Key == row.Key && bytes.Equal(c.Changes[0].Doc, row.Doc)
 }
 
-// endGroup holds the schema against the records that stay live. Earlier revisions are history, and were written under other rules.
+// endGroup holds the schema against the records that stay live.
 func (w *weaver) endGroup() error {
 	for _, key := range slices.Sorted(maps.Keys(w.lastRows)) {
 		row := w.lastRows[key]
