@@ -64,3 +64,31 @@ func TestRolesScriptSuitsAnAdministratorWhoIsNoSuperuser(t *testing.T) {
 	analyst.Refuses("permission denied", analystDeletes)
 	as(t, analyst)("roles", "--role-prefix", prefix).fails(1, "may not")
 }
+
+func TestEachRoleDoesItsPartAcrossASwapOfColumns(t *testing.T) {
+	t.Parallel()
+	db, prefix := testenv.Postgres(t), "r"+strings.ToLower(rand.Text())
+	owner := as(t, db)
+	owner("migrate", "up").prints()
+	admin, _ := db.AsNewUser("SUPERUSER")
+	as(t, admin)("roles", "--role-prefix", prefix).prints()
+	member := func(role string) *testenv.Database {
+		user, name := db.AsNewUser("")
+		admin.Rows(`GRANT ` + prefix + role + ` TO ` + name)
+		return user
+	}
+	analyst, operator := member("_analyst"), member("_operator")
+	owner("schema", "apply", writeFile(t, "v1.daifuku", "Item\n  n: int\n"), "--store", t.TempDir()).prints()
+	s := serve(t, t.TempDir(), member("_replicator"), "--no-migrate")
+	s.run("put", "Item/a", `{"n":1.5}`).prints()
+	s.run("put", "Item/a", `{"n":2}`, "--rev", "0", "--wait").prints()
+	analyst.Want("Item/a|0", `SELECT key, rev FROM daifuku.problems`)
+
+	s.run("schema", "apply", writeFile(t, "v2.daifuku", "Item\n  n: decimal(..5)\n  stored history\n"), "--warehouse", db.URL).prints()
+	s.run("put", "Item/a", `{"n":3}`, "--rev", "1", "--wait").prints()
+	analyst.Want("6.5|3|0", `SELECT sum(n), (SELECT n FROM report.item_as_of(now())), (SELECT count(*) FROM daifuku.problems) FROM report.item_history`)
+	operator.Want("Item/a|n", `UPDATE ops.item SET n = n * 2; SELECT key, path FROM daifuku.dry_run()`)
+	s.run("erase", "Item/a", "--yes").prints()
+	analyst.Want("3|0", `SELECT count(*) FILTER (WHERE _erased), count(n) FROM report.item_history`)
+	s.run("verify").prints("no faults")
+}
