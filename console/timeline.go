@@ -80,7 +80,7 @@ func (v *visit) readOrigins(events []event) error {
 			if err != nil {
 				return err
 			}
-			e.Origin, e.At = c.Origin, c.Time
+			e.Origin, e.At, e.Imported = c.Origin, c.Time, !c.ImportedAt().IsZero()
 			for _, change := range c.Changes {
 				if e.Op == "" && change.Key == e.Key && change.Rev == e.Rev && change.Writes() {
 					e.Op = change.Op
@@ -105,6 +105,7 @@ type event struct {
 	Op          ledger.OpKind
 	Rev, Commit int64
 	At          time.Time
+	Imported    bool
 	Diff        diff
 	// Erased and Large say why there is no Diff.
 	Erased, Large bool
@@ -142,7 +143,7 @@ func compare(before, after []byte, most int) (d diff) {
 func changeEvents(changes []audit.Change) (events []event) {
 	for _, c := range changes {
 		events = append(events, event{
-			Origin: c.Origin, Key: c.Key, Op: c.Op, Rev: c.Rev, Commit: c.Commit, At: c.At,
+			Origin: c.Origin, Key: c.Key, Op: c.Op, Rev: c.Rev, Commit: c.Commit, At: c.At, Imported: c.Imported,
 			Diff: compare(c.Old, c.New, maxSearchFields), Erased: c.Erased, Large: c.Large, ShowsKey: true,
 		})
 	}

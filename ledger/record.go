@@ -50,6 +50,8 @@ type Attribution struct {
 	OnBehalfOf    string `json:"on_behalf_of,omitzero"`
 	Reason        string `json:"reason,omitzero"`
 	CorrelationID string `json:"correlation_id,omitzero"`
+	// Imported means that all this, and the time, is the word of an old history.
+	Imported bool `json:"imported,omitzero"`
 }
 
 // Live reports whether the revision has not ended.

@@ -60,6 +60,12 @@ func TestAnOldHistoryComesInWithItsOwnTimes(t *testing.T) {
 
 		s = serve(t, store, db)
 		s.run("get", "Customer/a", "--at", "2019-06-01T00:00:00Z").prints(`"limit":100`)
+		s.run("history", "Customer/a").prints(`"deleted_by":{"actor":"desk","reason":"left","imported":true}`)
+		for _, page := range []string{"browse?path=Customer/b", "audit?actor=desk"} {
+			if got := s.fetch("/console/" + page); !strings.Contains(got, "(imported)") {
+				t.Errorf("%s: got %s", page, got)
+			}
+		}
 		if got := s.run("export", "--at", "2020-12-31").prints(); got != `{"key":"Customer/a/Order/2","doc":{"total":2}}
 {"key":"Customer/a/Order/1","doc":{"total":1}}
 {"key":"Customer/b","doc":{"credit":5,"name":"B"}}

@@ -107,6 +107,7 @@ type Change struct {
 	// Old and New are canonical. Both are nil if the change is Erased, or if either is Large.
 	Old, New      []byte
 	Erased, Large bool
+	Imported      bool
 }
 
 // Hop is one commit of a trace.

@@ -65,7 +65,9 @@ func (rd *Reader) attributed(ctx context.Context, group ledger.Key, page ledger.
 			origins[r.EndedCommit] = ledger.Attribution{}
 		}
 	}
-	err := rd.EachCommit(ctx, group, slices.Sorted(maps.Keys(origins)), func(c *ledger.Commit) { origins[c.No] = ledger.Attribution(c.Origin) })
+	err := rd.EachCommit(ctx, group, slices.Sorted(maps.Keys(origins)), func(c *ledger.Commit) {
+		origins[c.No] = ledger.Attribution{Actor: c.Actor, OnBehalfOf: c.OnBehalfOf, Reason: c.Reason, CorrelationID: c.CorrelationID, Imported: !c.ImportedAt().IsZero()}
+	})
 	if err != nil {
 		return ledger.HistoryPage{}, err
 	}
