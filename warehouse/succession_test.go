@@ -100,7 +100,7 @@ func TestAViewBlocksOnlyTheColumnsThatItUses(t *testing.T) {
 		b.db.Refuses("does not exist", `SELECT gone FROM report.a_history`)
 		b.adopt("A\n  n: int\n  m: int\n  gone: int  # It is back." + line)
 		b.db.Want("1|2|3", `SELECT n, m, gone FROM report.a_as_of('infinity')`)
-		if _, err := b.apply("A\n  m: int" + line); !errors.Is(err, warehouse.ErrSchemaRefused) || !strings.Contains(err.Error(), "view mine depends on the column n") {
+		if _, err := b.apply("A\n  m: int" + line); !errors.Is(err, warehouse.ErrSchemaRefused) || !strings.Contains(err.Error(), "view mine depends on column n") {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -108,7 +108,7 @@ func (r *reshaping) checkUnused(t *report.Table, columns []string) error {
 		if err != nil {
 			return err
 		} else if users != nil {
-			return fmt.Errorf("%w: %s depends on the column %s of report.%s, which would be dropped or change its type; drop that first, or keep the field and add another",
+			return fmt.Errorf("%w: %s depends on column %s of report.%s, which would be dropped or change its type; drop that first, or keep the field and add another",
 				ErrSchemaRefused, strings.Join(users, ", and "), column, t.Name)
 		}
 	}
