@@ -209,7 +209,7 @@ func (f *Front) Schema() *schema.Schema {
 
 // ApplySchema makes a schema the ledger's next version, unless it has had it before. Every server
 // takes it up within five seconds, and new indexes are then built in the background.
-// If it has no index and no business rule, each server goes back to the schema of its own Options.
+// If it has no index, business rule or renamed field, each server goes back to the schema of its own Options.
 func (f *Front) ApplySchema(ctx context.Context, s *schema.Schema, origin ledger.Origin) (ledger.SchemaVersion, error) {
 	return f.port.ApplySchema(ctx, s, origin)
 }

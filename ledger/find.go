@@ -84,10 +84,10 @@ type ExportOptions struct {
 
 // Validate returns [ErrInvalid] for a path or a kind that is misspelt.
 func (o ExportOptions) Validate() error {
-	if err := validateKind(o.Kind); o.Kind != "" && err != nil {
-		return err
+	if o.Kind == "" {
+		return validateUnder(o.Under)
 	}
-	return validateUnder(o.Under)
+	return cmp.Or(validateKind(o.Kind), validateUnder(o.Under))
 }
 
 func validateKind(kind string) error {

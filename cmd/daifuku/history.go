@@ -8,9 +8,6 @@ import (
 	"iter"
 	"log/slog"
 	"os"
-	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/importer"
 	"github.com/daifuku-ledger/daifuku/front"
@@ -78,11 +75,7 @@ func (c *importCommand) importHistory(ctx context.Context, g *globals, im *impor
 	if im.Schema, err = schemaInUse(ctx, im.Schema, f, w); err == nil {
 		warnings := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 		done, err = replicator.New(f, w, replicator.Options{Schema: adopted, Logger: warnings}).ImportHistory(ctx, c.pastRows(im), replicator.ImportOptions{
-			Actor: c.origin().Actor, Schema: im.Schema, DryRun: c.DryRun, Progress: bar.show,
-			Reject: func(row ledger.PastChange, problem error) error {
-				text, _ := json.Marshal(row) // the line is named in any case
-				return im.Reject(importer.Rejection{File: row.Source, Line: row.Line, Problem: strings.ReplaceAll(problem.Error(), "\n", "; "), Row: string(text)})
-			},
+			Actor: c.origin().Actor, Schema: im.Schema, DryRun: c.DryRun, Progress: bar.show, Reject: im.RejectPast,
 		})
 	}
 	bar.clear()

@@ -11,7 +11,6 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/read"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
-	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -174,21 +173,6 @@ func (ins *Inspector) Stored(ctx context.Context, group ledger.Key) iter.Seq2[ex
 				place.No = entity.CommitNo(e.Key)
 			}
 			if !yield(place, err) {
-				return
-			}
-		}
-	}
-}
-
-// Latests yields the latest revision of each of a group's keys, however it ended.
-func (ins *Inspector) Latests(ctx context.Context, group ledger.Key) iter.Seq2[*rules.Revision, error] {
-	return func(yield func(*rules.Revision, error) bool) {
-		for e, err := range ins.Scan(ctx, entity.Subtree(group)) {
-			var latest *rules.Revision
-			if err == nil {
-				latest, err = entity.DecodeRevision(e)
-			}
-			if !yield(latest, err) {
 				return
 			}
 		}

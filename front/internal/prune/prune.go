@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/index"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/write"
@@ -60,11 +59,7 @@ func (r *run) kindOf(key ledger.Key) (k *schema.Kind) {
 
 // each visits the latest revision of every key in the tree.
 func (r *run) each(ctx context.Context, visit func(ledger.Record) error) error {
-	for e, err := range r.Scan(ctx, entity.Subtree(r.next.Top)) {
-		var latest *rules.Revision
-		if err == nil {
-			latest, err = entity.DecodeRevision(e)
-		}
+	for latest, err := range r.Latests(ctx, r.next.Top) {
 		if err == nil {
 			err = visit(latest.Record)
 		}

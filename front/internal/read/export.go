@@ -2,7 +2,6 @@ package read
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -60,10 +59,6 @@ func (e *export) full() bool {
 
 func (e *export) wants(kind string) bool { return e.Kind == "" || e.Kind == kind }
 
-func (e *export) shown(records []ledger.Record) []ledger.Record {
-	return slices.DeleteFunc(records, func(r ledger.Record) bool { return !isShown(r, e.At) })
-}
-
 func (e *export) add(records ...ledger.Record) {
 	for _, record := range records {
 		e.page.Records, e.bytes = append(e.page.Records, record), e.bytes+len(record.Doc)
@@ -87,7 +82,7 @@ func (e *export) fill(ctx context.Context) (more bool, err error) {
 			return false, err
 		}
 		covered = len(records)
-		for _, record := range e.shown(records) {
+		for _, record := range onlyShown(records, e.At) {
 			own[record.Key] = record
 		}
 	}
@@ -178,7 +173,7 @@ func (e *export) children(ctx context.Context, group ledger.Key) (more bool, _ e
 			if err != nil {
 				return false, err
 			}
-			e.add(e.shown(page.Records)...)
+			e.add(onlyShown(page.Records, e.At)...)
 			e.seq = page.Next
 		}
 		if e.full() {

@@ -23,11 +23,15 @@ func (rd *Reader) List(ctx context.Context, collection ledger.Collection, option
 		return ledger.Page{}, err
 	}
 	page, err := rd.list(ctx, collection, options, rd.liveChildren)
-	page.Records = slices.DeleteFunc(page.Records, func(r ledger.Record) bool { return !isShown(r, options.At) })
+	page.Records = onlyShown(page.Records, options.At)
 	if fields.Keep(page.Records); err == nil && len(page.Records) == 0 {
 		err = rd.checkListable(ctx, collection)
 	}
 	return page, err
+}
+
+func onlyShown(records []ledger.Record, at time.Time) []ledger.Record {
+	return slices.DeleteFunc(records, func(r ledger.Record) bool { return !isShown(r, at) })
 }
 
 // isShown keeps an erased record in a view of the past, which would otherwise look whole without it.
@@ -35,7 +39,7 @@ func isShown(r ledger.Record, at time.Time) bool {
 	return r.Rev != exchange.NoRecord && r.Live() && (!r.Erased || !at.IsZero())
 }
 
-func isGone(r ledger.Record) bool { return r.Rev == exchange.NoRecord || !r.Live() || r.Erased }
+func isGone(r ledger.Record) bool { return !isShown(r, time.Time{}) }
 
 // childLister reads a page of a child collection.
 type childLister func(context.Context, ledger.Collection, ledger.ListOptions) (ledger.Page, error)

@@ -3,6 +3,7 @@ package read
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
@@ -35,6 +36,21 @@ func (rd *Reader) Tree(ctx context.Context, key ledger.Key, options ledger.TreeO
 	})
 }
 
+// Latests yields the latest revision of each key at and beneath one, however it ended.
+func (rd *Reader) Latests(ctx context.Context, top ledger.Key) iter.Seq2[*rules.Revision, error] {
+	return func(yield func(*rules.Revision, error) bool) {
+		for e, err := range rd.Scan(ctx, entity.Subtree(top)) {
+			var latest *rules.Revision
+			if err == nil {
+				latest, err = entity.DecodeRevision(e)
+			}
+			if !yield(latest, err) {
+				return
+			}
+		}
+	}
+}
+
 // Fields is [pick.Parse] under the schema in force.
 func (rd *Reader) Fields(text, kind string, beneath bool) (pick.Fields, error) {
 	return pick.Parse(text, rd.SchemaUnder(rd.Meta.Last()), kind, beneath)
@@ -52,11 +68,7 @@ type growingTree struct {
 
 func (t *growingTree) read(ctx context.Context) error {
 	var latest []*rules.Revision
-	for e, err := range t.Scan(ctx, entity.Subtree(t.key)) {
-		var revision *rules.Revision
-		if err == nil {
-			revision, err = entity.DecodeRevision(e)
-		}
+	for revision, err := range t.Latests(ctx, t.key) {
 		if latest = append(latest, revision); err == nil && len(latest) == woundAtOnce {
 			err, latest = t.add(ctx, latest), nil
 		}

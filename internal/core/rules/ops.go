@@ -61,15 +61,16 @@ func (d *draft) check(op ledger.Op, latest *Revision) *Revision {
 
 // written returns the document that an operation asks for, or nil for a delete.
 func (d *draft) written(op ledger.Op, old *Revision, schema Schema) ([]byte, error) {
-	switch k := kindIn(schema, op.Key); op.Op {
+	switch op.Op {
 	case ledger.Patch:
+		k := kindIn(schema, op.Key)
 		return canon.MergePatch(k.Renamed(old.Record.Doc), k.Renamed(op.Doc)), nil
 	case ledger.Increment:
 		// An older record may have the field under a former name, or lack it and start from its default.
-		op.Field = k.PresentName(op.Field)
+		op.Field = kindIn(schema, op.Key).PresentName(op.Field)
 		return incremented(op, withDefaults(schema, old.Record), old.Record, schema)
 	case ledger.Undo:
-		return d.undone(op, old, k)
+		return d.undone(op, old, kindIn(schema, op.Key))
 	default:
 		return op.Doc, nil
 	}

@@ -134,13 +134,13 @@ func (x *importation) sort(ctx context.Context, rows iter.Seq2[ledger.PastChange
 
 // admitRow says what is wrong with a row on its own, and makes its document canonical.
 func (x *importation) admitRow(row *ledger.PastChange) error {
-	switch at := row.At.Format(time.RFC3339Nano); {
+	switch {
 	case row.At.IsZero():
 		return errors.New("it has no time")
 	case row.At.After(x.loading.At):
-		return fmt.Errorf("its time, %s, is in the future", at)
+		return fmt.Errorf("its time, %s, is in the future", row.At.Format(time.RFC3339Nano))
 	case row.At.UnixMicro() <= 0:
-		return fmt.Errorf("its time, %s, is not after the start of 1970, where a ledger's clock begins", at)
+		return fmt.Errorf("its time, %s, is not after the start of 1970, where a ledger's clock begins", row.At.Format(time.RFC3339Nano))
 	case row.Deleted == (row.Doc != nil):
 		return errors.New("it needs either a document or the mark of a delete, and not both")
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/cell"
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -113,6 +115,12 @@ func (im *Importer) Past(name string, content io.Reader) iter.Seq2[ledger.PastCh
 			}
 		}
 	}
+}
+
+// RejectPast rejects a row that could be read, but that the ledger cannot take.
+func (im *Importer) RejectPast(change ledger.PastChange, fault error) error {
+	text, _ := json.Marshal(change) // the line is named in any case
+	return im.reject(row{place: place{change.Source, change.Line}, text: string(text)}, fault)
 }
 
 // wholeDoc reads the text of a column of documents. It is nil if that holds none.
