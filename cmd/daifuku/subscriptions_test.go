@@ -4,9 +4,11 @@ import (
 	"crypto/rand"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 )
@@ -35,7 +37,6 @@ func TestTimersAndWebhooksFromTheCommandLine(t *testing.T) {
 	}
 	testenv.Eventually(t, "two holds and one's end arrive", func() bool { return received.Load() == 3 })
 	waiting := strings.Fields(strings.Split(s.run("timers", "--under", "Show/1").prints("Show/1"), "\n")[1])
-	owner("migrate", "down", "1").fails(1, "there are subscriptions")
 	s.run("timers", "cancel", waiting[1], waiting[2], "--reason", "paid").prints("cancelled")
 	s.run("timers", "cancel", "Show/1", "1").fails(1, "its chain is done")
 
@@ -55,4 +56,9 @@ func TestTimersAndWebhooksFromTheCommandLine(t *testing.T) {
 	s.run("subscriptions", "skip", "mailer").fails(1, "there is no subscription")
 	db.owner.Want("0", `SELECT count(*) FROM daifuku.subscription_secrets`)
 	s.run("verify").prints()
+
+	// This comes last, since the migrations after that of subscriptions are taken back before it refuses.
+	s.run("subscriptions", "put", "mailer", receiver.URL).prints()
+	s.Stop(os.Interrupt, time.Minute)
+	owner("migrate", "down", "99", "--yes").fails(1, "there are subscriptions")
 }
