@@ -18,8 +18,8 @@ type exportCommand struct {
 	Kind    string `help:"Export only this kind. For CSV, the default is that of a collection in the path."`
 	Format  string `enum:"jsonl,csv" default:"jsonl" help:"jsonl or csv."`
 	BOM     bool   `name:"bom" help:"Start CSV with a byte order mark, which Excel needs to read it as UTF-8."`
-	At      string `placeholder:"TIME" help:"Export the records as they all stood at a time, at the end of a day in UTC, or now. With --history, stop there."`
-	History bool   `help:"Export every change, as import --history reads it. The server needs a warehouse."`
+	At      string `env:"-" placeholder:"TIME" help:"Export the records as they all stood at a time, at the end of a day in UTC, or now. With --history, stop there."`
+	History bool   `env:"-" help:"Export every change, as import --history reads it. The server needs a warehouse."`
 }
 
 func (c *exportCommand) Run(ctx context.Context, g *globals) (err error) {

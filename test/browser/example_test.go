@@ -54,8 +54,15 @@ func TestWeeklyReportIsEditedOffline(t *testing.T) {
 	page, tab := startPage(), chromium.Start(t)
 	shows := func(selector, text string) {
 		t.Helper()
+		var seen string
+		defer func() {
+			if t.Failed() {
+				t.Logf("it shows %q", seen)
+			}
+		}()
 		testenv.Eventually(t, selector+" shows "+text, func() bool {
-			return strings.Contains(tab.Eval(fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.value ?? e.textContent)`, selector)), text)
+			seen = tab.Eval(fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.value ?? e.textContent)`, selector))
+			return strings.Contains(seen, text)
 		})
 	}
 	const key = "Employee/demo/WeeklyReport/2026-W05"
@@ -66,6 +73,11 @@ func TestWeeklyReportIsEditedOffline(t *testing.T) {
 			return strings.Contains(string(record.Doc), text)
 		})
 	}
+	// The status is drawn a moment after the queue changes, and so may still be that of before a save.
+	queueHas := func(writes int) {
+		t.Helper()
+		tab.Await(fmt.Sprintf(`(window.copy ??= import("./daifuku.js").then((m) => m.open("weekly-report"))).then((c) => c.queued()).then((n) => n === %d)`, writes))
+	}
 	note := func(text string) {
 		tab.Do(chromedp.SendKeys(chromedp.CSS("[name=note]"), text), chromedp.Click(chromedp.CSS("#save")))
 	}
@@ -74,11 +86,13 @@ func TestWeeklyReportIsEditedOffline(t *testing.T) {
 	tab.Eval("navigator.serviceWorker.ready")
 	note("recipes")
 	serverHas(`"note":"recipes"`)
+	queueHas(0)
 	shows("#status", "Nothing waiting")
 
 	tab.SetOffline(true)
 	tab.Do(chromedp.SetValue(chromedp.CSS("[name=hours]"), "7.50"))
 	note("<b>on the train</b>")
+	queueHas(1)
 	shows("#status", "Offline. Edits saved on this device, waiting: 1")
 	// With its own server gone too, the page can only have come from the browser.
 	page.Stop(os.Kill, 0)
