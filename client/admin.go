@@ -26,10 +26,29 @@ func (c *Client) Erase(ctx context.Context, key ledger.Key, options ledger.Erase
 	}
 	query := url.Values{}
 	setNonZero(query, "subtree", options.Subtree)
+	setNonZero(query, "personal", options.Personal)
 	erased, _, err := do[ledger.Erased](ctx, c.patient(), request{
 		method: http.MethodPost, path: "/v1/erase/" + httpwire.EscapePath(key), query: query, header: originHeader(options.Origin),
 	})
 	return erased, err
+}
+
+// Hold puts a key and all beneath it under legal hold, which needs an admin token. An erasure there then gets [ledger.ErrHeld].
+func (c *Client) Hold(ctx context.Context, key ledger.Key, origin ledger.Origin) (ledger.Hold, error) {
+	return c.setHold(ctx, http.MethodPost, key, origin)
+}
+
+// ReleaseHold ends that. It returns [ledger.ErrNotFound] if the key has no hold of its own.
+func (c *Client) ReleaseHold(ctx context.Context, key ledger.Key, origin ledger.Origin) (ledger.Hold, error) {
+	return c.setHold(ctx, http.MethodDelete, key, origin)
+}
+
+func (c *Client) setHold(ctx context.Context, method string, key ledger.Key, origin ledger.Origin) (ledger.Hold, error) {
+	if err := cmp.Or(key.Validate(), origin.ValidateOrigin()); err != nil {
+		return ledger.Hold{}, err
+	}
+	hold, _, err := do[ledger.Hold](ctx, c, request{method: method, path: "/v1/holds/" + httpwire.EscapePath(key), header: originHeader(origin)})
+	return hold, err
 }
 
 // ApplySchema makes the source of a schema the ledger's next version, unless it has had it before. It needs an

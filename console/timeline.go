@@ -9,6 +9,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/audit"
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
+	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -80,7 +81,7 @@ func (v *visit) readOrigins(events []event) error {
 			if err != nil {
 				return err
 			}
-			e.Origin, e.At, e.Imported = c.Origin, c.Time, !c.ImportedAt().IsZero()
+			e.Origin, e.At, e.Imported, e.ApprovedBy = c.Origin, c.Time, !c.ImportedAt().IsZero(), c.Extra[commitfield.ApprovedBy]
 			for _, change := range c.Changes {
 				if e.Op == "" && change.Key == e.Key && change.Rev == e.Rev && change.Writes() {
 					e.Op = change.Op
@@ -106,6 +107,7 @@ type event struct {
 	Rev, Commit int64
 	At          time.Time
 	Imported    bool
+	ApprovedBy  string
 	Diff        diff
 	// Erased and Large say why there is no Diff.
 	Erased, Large bool
@@ -143,7 +145,7 @@ func compare(before, after []byte, most int) (d diff) {
 func changeEvents(changes []audit.Change) (events []event) {
 	for _, c := range changes {
 		events = append(events, event{
-			Origin: c.Origin, Key: c.Key, Op: c.Op, Rev: c.Rev, Commit: c.Commit, At: c.At, Imported: c.Imported,
+			Origin: c.Origin, Key: c.Key, Op: c.Op, Rev: c.Rev, Commit: c.Commit, At: c.At, Imported: c.Imported, ApprovedBy: c.ApprovedBy,
 			Diff: compare(c.Old, c.New, maxSearchFields), Erased: c.Erased, Large: c.Large, ShowsKey: true,
 		})
 	}

@@ -105,7 +105,7 @@ func TestALateErasureLeavesNoEntry(t *testing.T) {
 		s.must(ops(withEmail("1", "secret")))
 		s.apply(shopFields + shopLines)
 		s.awaitUnready("[]")
-		plan, err := rules.PrepareErasure("Customer/1", []ledger.Key{"Customer/1"}, ledger.EraseOptions{})
+		plan, err := rules.PrepareErasure(rules.Erasing{Path: "Customer/1"}, []ledger.Key{"Customer/1"})
 		testenv.Check(t, err)
 		_, err = unaware.port.Run(t.Context(), plan)
 		testenv.Check(t, errors.Join(err, s.port.MendGroup(t.Context(), "Customer/1")))

@@ -44,11 +44,22 @@ func (f *Front) CancelTimer(ctx context.Context, group ledger.Key, commit int64,
 
 // Erase removes every document that a key has had from the store and from caches, for good. It is recorded
 // as a commit, from which the warehouse learns to do the same. A subtree may take several commits.
+// With options.Personal it removes only the fields that the schema marks so. Under a legal hold it returns [ledger.ErrHeld].
 //
 // It takes as long as ctx allows, and on Datastore at least six seconds, in which other servers
 // drop their caches. After an error part may be erased; calling it again carries on.
 func (f *Front) Erase(ctx context.Context, key ledger.Key, options ledger.EraseOptions) (ledger.Erased, error) {
 	return f.port.Erase(ctx, key, options)
+}
+
+// Hold puts a key and all beneath it under legal hold, so that nothing there can be erased. Writes go on. It is safe to repeat.
+func (f *Front) Hold(ctx context.Context, key ledger.Key, origin ledger.Origin) (ledger.Hold, error) {
+	return f.port.SetHold(ctx, key, false, origin)
+}
+
+// ReleaseHold ends that. It returns [ledger.ErrNotFound] if the key has no hold of its own.
+func (f *Front) ReleaseHold(ctx context.Context, key ledger.Key, origin ledger.Origin) (ledger.Hold, error) {
+	return f.port.SetHold(ctx, key, true, origin)
 }
 
 // Get returns a key's live record, or the revision that options name. It returns

@@ -42,7 +42,7 @@ import (
 // Options tunes a Front. The zero value is ready to use.
 type Options struct {
 	// Schema, if set, is enforced on every revision written. Without it any JSON object is accepted.
-	// One with an index, a business rule or a renamed field becomes the ledger's, as by [Front.ApplySchema]. While the ledger's has any, every server enforces that.
+	// One with an index, a business rule, or a personal or renamed field becomes the ledger's, as by [Front.ApplySchema]. While the ledger's has any, every server enforces that.
 	Schema *schema.Schema
 	// Timeout bounds each call, whatever its context allows. The default is 10 seconds.
 	Timeout time.Duration
@@ -181,7 +181,7 @@ func assemble(srv *server.Server, s store.Store, keepsUp bool) *Front {
 	}
 	return &Front{
 		port: port{
-			srv, reader, keeper, writer, steward, &erase.Eraser{Writer: writer}, &prune.Pruner{Writer: writer},
+			srv, reader, keeper, writer, steward, &erase.Eraser{Writer: writer, Schemas: steward.Schemas}, &prune.Pruner{Writer: writer},
 			box, &inspect.Inspector{Reader: reader}, &trim.Trimmer{Keeper: keeper},
 		},
 		close: sync.OnceValue(func() error {
@@ -209,7 +209,7 @@ func (f *Front) Schema() *schema.Schema {
 
 // ApplySchema makes a schema the ledger's next version, unless it has had it before. Every server
 // takes it up within five seconds, and new indexes are then built in the background.
-// If it has no index, business rule or renamed field, each server goes back to the schema of its own Options.
+// If it has no index, business rule, or personal or renamed field, each server goes back to the schema of its own Options.
 func (f *Front) ApplySchema(ctx context.Context, s *schema.Schema, origin ledger.Origin) (ledger.SchemaVersion, error) {
 	return f.port.ApplySchema(ctx, s, origin)
 }

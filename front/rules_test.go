@@ -58,7 +58,7 @@ func (s testServer) breaks(line string, op ...ledger.Op) {
 
 // eraseAtOnce does not wait for other servers.
 func (s testServer) eraseAtOnce(keys ...ledger.Key) {
-	plan, err := rules.PrepareErasure(keys[0], keys, ledger.EraseOptions{})
+	plan, err := rules.PrepareErasure(rules.Erasing{Path: keys[0]}, keys)
 	testenv.Check(s.tb, err)
 	_, err = s.port.Run(s.tb.Context(), plan)
 	testenv.Check(s.tb, errors.Join(err, s.port.Scrub(s.tb.Context(), keys)))

@@ -9,7 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"encoding/json"
+
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
+	"github.com/daifuku-ledger/daifuku/internal/core/digest"
 	"github.com/daifuku-ledger/daifuku/internal/core/wire"
 )
 
@@ -61,7 +64,7 @@ func decodeHex(dst, text []byte) error {
 // nothing away, even if the document is easy to guess.
 type Salt [16]byte
 
-// Digest returns SHA-256 of the salt followed by the canonical document.
+// Digest returns that of format 1: SHA-256 of the salt followed by the canonical document. New revisions have one that goes field by field.
 func (s Salt) Digest(doc []byte) (digest Hash) {
 	sum := sha256.New()
 	sum.Write(s[:])
@@ -98,12 +101,22 @@ type Change struct {
 	// Doc and Salt are stored apart from the commit, and hashed only through Digest.
 	Doc  []byte
 	Salt Salt
+	// Salts takes the place of Salt once personal fields have been erased from Doc. docs/format.md describes it.
+	Salts json.RawMessage
 	// Erased means that both are gone, and that whoever read the change found the later commit that erased them.
 	Erased bool
 }
 
 // Writes reports whether the change wrote a revision.
 func (c Change) Writes() bool { return c.Digest != Hash{} }
+
+// Matches reports whether Doc is what Digest covers, but for any fields that Salts shows to be gone.
+func (c Change) Matches() bool {
+	if c.Salts != nil {
+		return digest.Matches(c.Digest, c.Salts, c.Doc)
+	}
+	return digest.IsByField(c.Digest) && digest.Of(c.Salt, c.Doc) == c.Digest || c.Salt.Digest(c.Doc) == c.Digest
+}
 
 // Commit is a transaction that wrote, chained to the one before it in its group.
 type Commit struct {
@@ -180,7 +193,7 @@ func (c *Commit) Verify(ledgerID ID) error {
 		return fmt.Errorf("commit %d does not match its hash", c.No)
 	}
 	for _, change := range c.Changes {
-		if change.Writes() && !change.Erased && change.Salt.Digest(change.Doc) != change.Digest {
+		if change.Writes() && !change.Erased && !change.Matches() {
 			return fmt.Errorf("revision %d of %s is missing or does not match its digest in commit %d", change.Rev, change.Key, c.No)
 		}
 	}

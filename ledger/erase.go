@@ -4,6 +4,8 @@ package ledger
 type EraseOptions struct {
 	// Subtree also erases every record beneath the key.
 	Subtree bool
+	// Personal removes only the fields that the schema marks so. Records stay live, and keep every other value.
+	Personal bool
 	// EvenIfAbsent goes on where there is no record, since queued work may hold a document for the key.
 	EvenIfAbsent bool
 	Origin
@@ -19,4 +21,14 @@ type Erased struct {
 	Keys int64 `json:"keys"`
 	// Done means that the warehouse and its queue have finished too. If not, they will by themselves.
 	Done bool `json:"done"`
+}
+
+// Hold is the answer to placing a legal hold, or releasing one.
+type Hold struct {
+	Key  Key  `json:"key"`
+	Held bool `json:"held"`
+	// Group, Commit and Hash name the commit that records it.
+	Group  Key   `json:"group"`
+	Commit int64 `json:"commit"`
+	Hash   Hash  `json:"hash"`
 }

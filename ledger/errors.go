@@ -18,6 +18,7 @@ const (
 	ErrNotFound            Code = "not_found"
 	ErrDeleted             Code = "deleted"
 	ErrErased              Code = "erased"
+	ErrHeld                Code = "held"
 	ErrExists              Code = "exists"
 	ErrNotUnique           Code = "not_unique"
 	ErrGuardFailed         Code = "guard_failed"

@@ -81,6 +81,8 @@ type FeedChange struct {
 	Seq    int64           `json:"seq,omitzero"`
 	Doc    json.RawMessage `json:"doc,omitzero"`
 	Erased bool            `json:"erased,omitzero"`
+	// Fields are the paths, such as address.street, that a [Redact] takes out of the key's earlier revisions.
+	Fields []string `json:"fields,omitzero"`
 }
 
 // ChangesOptions chooses a page of one group's commits.

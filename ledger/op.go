@@ -30,6 +30,8 @@ const (
 	Check OpKind = "check"
 	// Erase is how history shows an erasure. No transaction may ask for it.
 	Erase OpKind = "erase"
+	// Redact is how it shows an erasure of personal fields. It writes the record without them, and takes them out of every earlier revision.
+	Redact OpKind = "redact"
 )
 
 // Op is one operation of a transaction.

@@ -125,4 +125,6 @@ type DeliveryTurn struct {
 	Commits []FeedCommit `json:"commits,omitempty"`
 	// Erased has the keys whose documents in the report's Next must now be left out.
 	Erased []Key `json:"erased,omitempty"`
+	// Redacted has the paths of the fields that must now be left out of others.
+	Redacted map[Key][]string `json:"redacted,omitempty"`
 }

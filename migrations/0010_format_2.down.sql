@@ -7,7 +7,7 @@ DROP INDEX daifuku.commit_log_by_transaction, daifuku.commit_log_by_actor, daifu
 CREATE OR REPLACE VIEW daifuku.commits AS
 SELECT c.group_key, c.commit_no, c.committed_at, c.actor, c.on_behalf_of, c.reason, c.correlation_id,
        c.hash, b.position, b.replicated_at, (c.extra ->> 'transaction')::uuid AS transaction_id,
-       (c.extra ->> 'imported_at')::timestamptz AS imported_at
+       (c.extra ->> 'imported_at')::timestamptz AS imported_at, c.extra ->> 'approved_by' AS approved_by
 FROM daifuku.commit_log c
 LEFT JOIN daifuku.batch_log b USING (batch_id);
 

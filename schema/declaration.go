@@ -153,6 +153,8 @@ func (l *line) modifier(d declaration) (fault *Error) {
 		return at.fault("index a field of another type", "%q has the type %s, which cannot be indexed", f.Name, f.Type)
 	case word == "index":
 		f.Indexed = true
+	case word == "personal":
+		f.Personal = true
 	case word == "was":
 		return l.formerName(f)
 	case word == "serial":
@@ -168,7 +170,7 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	case word == "unique" || word == "sorted":
 		return at.fault("put "+word+"("+spell(f.Name)+") on a line of its own", "%q has no meaning here", word)
 	case word != "":
-		return at.fault(suggest.Hint(word, []string{"index", "serial", "scale", "exists"}, modifierHelp), "%.80q has no meaning here", word)
+		return at.fault(suggest.Hint(word, []string{"index", "serial", "scale", "exists", "personal"}, modifierHelp), "%.80q has no meaning here", word)
 	case l.accept("!"):
 		f.Required = true
 	case l.sees("[") && f.List:
@@ -186,7 +188,7 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	return fault
 }
 
-const modifierHelp = "a field may take [], ! for required, /pattern/, index, serial, scale(2), exists, = VALUE, was NAME and as NAME, and a name with spaces or signs needs double quotes"
+const modifierHelp = "a field may take [], ! for required, /pattern/, index, serial, scale(2), exists, personal, = VALUE, was NAME and as NAME, and a name with spaces or signs needs double quotes"
 
 func (l *line) fieldPattern(f *Field, at Position) *Error {
 	source, closed := l.pattern()

@@ -62,6 +62,8 @@ func (k *Kind) resolveField(path []*Field) *Error {
 		return f.Position.fault("indent "+k.Name+" beneath a kind, such as Book", "the root kind %s has no seq, so it cannot have a serial", k.Name)
 	case len(path) > 1 || f.List:
 		return f.Position.fault("move it", "a serial is one number, directly beneath its kind")
+	case f.Personal:
+		return f.Position.fault("remove personal", "a serial follows from its record's seq, so it cannot be erased")
 	case f.defaultText != "":
 		return f.Position.fault("to start elsewhere, write serial(1001)", "a serial takes no default")
 	case k.Serial != nil:
@@ -113,6 +115,9 @@ func (f *Field) ruleWords() (text string) {
 	}
 	if f.Exists {
 		text += " exists"
+	}
+	if f.Personal {
+		text += " personal"
 	}
 	if f.defaultText != "" {
 		text += " = " + string(f.defaultText)

@@ -83,6 +83,8 @@ type Field struct {
 	Scale *int
 	// Exists means that a ref's record must be live, and in the same group.
 	Exists bool
+	// Personal means that an erasure of personal fields removes it, with all inside it, and that the SQL schema masked hides it.
+	Personal bool
 	// Was has the names that older documents may have for it.
 	Was []string
 	// defaultText is the default as the line has it.
@@ -141,13 +143,13 @@ func (s *Schema) Kinds() (kinds []*Kind) {
 	return kinds
 }
 
-// Binds reports whether the schema has a line that every server of a ledger must obey: an index, a business rule, or a field that was renamed.
+// Binds reports whether the schema has a line that every server of a ledger must obey: an index, a business rule, or a field that is personal or was renamed.
 func (s *Schema) Binds() bool {
 	return slices.ContainsFunc(s.Kinds(), func(k *Kind) bool {
 		binds := len(k.Indexes)+len(k.Rules) > 0 || k.hasRenames
 		eachField(nil, k.Fields, func(path []*Field) {
 			f := path[len(path)-1]
-			binds = binds || f.Serial != 0 || f.Default != nil || f.Scale != nil || f.Exists
+			binds = binds || f.Serial != 0 || f.Default != nil || f.Scale != nil || f.Exists || f.Personal
 		})
 		return binds
 	})
@@ -164,6 +166,9 @@ func eachField(above, fields []*Field, visit func(path []*Field)) {
 
 // MustBeGiven reports whether a writer must send the field: it is required, and the ledger does not fill it in.
 func (f *Field) MustBeGiven() bool { return f.Required && f.Default == nil && f.Serial == 0 }
+
+// IsAlwaysThere is MustBeGiven for a reader, who may find a personal field erased.
+func (f *Field) IsAlwaysThere() bool { return f.MustBeGiven() && !f.Personal }
 
 // Path returns the kinds in a key of k, the root first.
 func (k *Kind) Path() []*Kind {

@@ -150,7 +150,10 @@ func (v *validation) object(fields []*Field, value, before []byte) {
 		had = canon.Members(before)
 	}
 	for _, f := range fields {
-		v.within(step{f.Name, -1}, func() { v.field(f, members[f.Name], had[f.Name]) })
+		// A personal field that the record is without may have been erased, and need not come back.
+		if !f.Personal || !canon.IsObject(before) || !isMissing(members[f.Name]) || !isMissing(had[f.Name]) {
+			v.within(step{f.Name, -1}, func() { v.field(f, members[f.Name], had[f.Name]) })
+		}
 		delete(members, f.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {

@@ -12,6 +12,7 @@ import (
 	"github.com/lib/pq/pqerror"
 
 	"github.com/daifuku-ledger/daifuku/internal/text/sqlname"
+	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/health"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/pg"
 )
@@ -30,10 +31,18 @@ END IF;
 -- Nobody else may ask for changes. A dump without rights forgets that.
 ` + withdraw + `
 
--- All three read, also what later migrations and schemas add.
-GRANT USAGE ON SCHEMA daifuku, daifuku_meta, report TO {analyst}, {operator}, {replicator};
-GRANT SELECT ON ALL TABLES IN SCHEMA daifuku, daifuku_meta, report TO {analyst}, {operator}, {replicator};
-ALTER DEFAULT PRIVILEGES FOR ROLE {owner} IN SCHEMA daifuku, report GRANT SELECT ON TABLES TO {analyst}, {operator}, {replicator};
+-- All but a reader read everything, also what later migrations and schemas add.
+GRANT USAGE ON SCHEMA daifuku, daifuku_meta, report TO {analyst}, {operator}, {approver}, {replicator};
+GRANT SELECT ON ALL TABLES IN SCHEMA daifuku, daifuku_meta, report TO {analyst}, {operator}, {approver}, {replicator};
+ALTER DEFAULT PRIVILEGES FOR ROLE {owner} IN SCHEMA daifuku, report GRANT SELECT ON TABLES TO {analyst}, {operator}, {approver}, {replicator};
+
+-- A reader has only the views without personal values.
+GRANT USAGE ON SCHEMA masked TO {reader}, {analyst}, {operator}, {approver};
+GRANT SELECT ON ALL TABLES IN SCHEMA masked TO {reader}, {analyst}, {operator}, {approver};
+ALTER DEFAULT PRIVILEGES FOR ROLE {owner} IN SCHEMA masked GRANT SELECT ON TABLES TO {reader}, {analyst}, {operator}, {approver};
+
+-- An approver decides on the jobs of others.
+GRANT EXECUTE ON FUNCTION daifuku.approve_job, daifuku.reject_job TO {approver};
 
 -- An operator asks for changes, and writes no table.
 GRANT USAGE ON SCHEMA ops TO {operator};
@@ -48,7 +57,7 @@ ALTER DEFAULT PRIVILEGES FOR ROLE {owner} IN SCHEMA daifuku, report GRANT INSERT
 END {quote};
 `
 
-// RolesScript returns the SQL that makes the roles PREFIX_analyst, PREFIX_operator and PREFIX_replicator, where
+// RolesScript returns the SQL that makes the roles PREFIX_reader, _analyst, _operator, _approver and _replicator, where
 // they are missing, and gives them their rights. They cannot log in: grant them to those who can.
 func (w *Warehouse) RolesScript(ctx context.Context, prefix string) (string, error) {
 	return pg.Call(ctx, w.db, func() (string, error) {
@@ -63,7 +72,7 @@ func (w *Warehouse) RolesScript(ctx context.Context, prefix string) (string, err
 		}
 		names := []string{"{owner}", pq.QuoteIdentifier(owner), "{owner name}", pq.QuoteLiteral(owner), "{quote}", quote}
 		var create, entrust strings.Builder
-		for _, job := range []string{"analyst", "operator", "replicator"} {
+		for _, job := range []string{"reader", "analyst", "operator", "approver", "replicator"} {
 			role := prefix + "_" + job
 			if len(role) > sqlname.MaxBytes {
 				return "", fmt.Errorf("the role %q would be over PostgreSQL's limit of %d bytes", role, sqlname.MaxBytes)
@@ -109,6 +118,19 @@ func (w *Warehouse) CreateRoles(ctx context.Context, prefix string) error {
 		}
 		return err
 	})
+}
+
+// LimitRole keeps a SQL role, and its members, to the keys at and beneath these keys or collections, in every table, view and function.
+// That replaces any limit that it had, and with none it has no limit. It gives the role no right. Only the warehouse's owner can do it.
+func (w *Warehouse) LimitRole(ctx context.Context, role string, under ...ledger.Key) error {
+	var paths []string
+	for _, path := range under {
+		if path.Validate() != nil && ledger.Collection(path).Validate() != nil {
+			return path.Validate()
+		}
+		paths = append(paths, string(path))
+	}
+	return w.port.Limit(ctx, role, paths)
 }
 
 // withdraw is a block of PL/pgSQL. It leaves the functions that its role does not own.

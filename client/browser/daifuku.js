@@ -264,6 +264,28 @@ async function erase(state, group, { erases, subtree, committed_at }) {
   }
 }
 
+/** Returns a value less the fields at some paths, which pass through lists. */
+function without(value, paths, above = "") {
+  if (Array.isArray(value)) return value.map((item) => without(item, paths, above));
+  if (!value || !paths.some((path) => path.startsWith(above)) || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  const pathOf = (name) => above + (/^[A-Za-z_]\w*$/.test(name) ? name : JSON.stringify(name));
+  const kept = Object.entries(value).filter(([name]) => !paths.includes(pathOf(name)));
+  return Object.fromEntries(kept.map(([name, member]) => [name, without(member, paths, `${pathOf(name)}.`)]));
+}
+
+/** Erases some fields of one key. The writes keep all else, so that they can be made again. */
+async function redact(state, group, { key, fields = [] }, time) {
+  const strip = (holder) => {
+    for (const part of ["doc", "if"]) if (holder.key === key && holder[part]) holder[part] = without(holder[part], fields);
+  };
+  for (const write of await state.writes(group)) {
+    if (!write.records.some((record) => record.key === key) || write.knew >= time) continue;
+    await refuseBuiltOn(state, group, write.id, write.records);
+    [...write.ops, ...write.records].forEach(strip);
+    await refuse(state, write, fail("erased", `the personal fields of ${key} were erased`, { key }));
+  }
+}
+
 // Taking in commits.
 
 function merge(entry, { commit, hash }, time, { op, key, rev, doc = null, seq = null, erased }) {
@@ -328,7 +350,10 @@ async function takeIn(state, group, page, whole) {
     const refusal = { code: "revision_mismatch", detail: `the ledger was restored without revision ${tag(record)} of ${record.key}`, key: record.key };
     await state.saveWrite({ group, ops: [], origin: {}, records: [record], knew: record.created_at, refusal });
   }
-  for (const commit of page.commits) if (commit.erases) await erase(state, group, commit);
+  for (const commit of page.commits) {
+    if (commit.erases) await erase(state, group, commit);
+    for (const change of commit.changes) if (change.op === "redact") await redact(state, group, change, commit.committed_at);
+  }
   return own.length;
 }
 

@@ -2,7 +2,9 @@ package offline
 
 import (
 	"slices"
+	"time"
 
+	"github.com/daifuku-ledger/daifuku/internal/core/digest"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -108,5 +110,23 @@ func (s *state) erase(group ledger.Key, c ledger.GroupCommit) {
 			}
 		}
 		s.refuse(w, ledger.ErrErased.Errorf("%s was erased", c.Erases).For(c.Erases))
+	}
+}
+
+// redact is erase for some fields of one key. The writes keep all else, so that they can be made again.
+func (s *state) redact(group ledger.Key, change ledger.FeedChange, at time.Time) {
+	s.setResidue(true)
+	for w := range s.writes(group, 0) {
+		i := slices.IndexFunc(w.Records, func(r ledger.Record) bool { return r.Key == change.Key })
+		if i < 0 || !w.Knew.Before(at) {
+			continue
+		}
+		w.Records[i].Doc = digest.Without(w.Records[i].Doc, change.Fields)
+		for i, op := range w.Ops {
+			if op.Key == change.Key {
+				w.Ops[i].Doc, w.Ops[i].If = digest.Without(op.Doc, change.Fields), digest.Without(op.If, change.Fields)
+			}
+		}
+		s.refuse(w, ledger.ErrErased.Errorf("the personal fields of %s were erased", change.Key).For(change.Key))
 	}
 }

@@ -86,6 +86,11 @@ func (g *groupSync) takeIn(page ledger.ChangesPage, kept map[ledger.Hash]bool) e
 			if c.Erases != "" {
 				s.erase(g.group, c)
 			}
+			for _, change := range c.Changes {
+				if change.Op == ledger.Redact {
+					s.redact(g.group, change, c.CommittedAt)
+				}
+			}
 		}
 		return nil
 	})

@@ -47,11 +47,13 @@ type commandLine struct {
 	Restore   restoreCommand   `cmd:"" group:"Check and recover" help:"Rebuild a front from the warehouse, or move a ledger to another store."`
 	Unshipped unshippedCommand `cmd:"" group:"Check and recover" help:"Print the commits that the store holds and the warehouse does not, one a line."`
 
-	Audit auditCommand `cmd:"" group:"Audit" help:"Report who changed what, and sign or check checkpoints. It needs only --warehouse."`
-	Erase eraseCommand `cmd:"" group:"Audit" help:"Remove every document that a key has had, for good."`
-	Roles rolesCommand `cmd:"" group:"Audit" help:"Make the database roles for analysts, operators and replicators."`
+	Audit auditCommand `cmd:"" group:"Audit" help:"Report who changed what, sign or check checkpoints, and prove a record. It needs only --warehouse."`
+	Erase eraseCommand `cmd:"" group:"Audit" help:"Remove every document that a key has had, or just its personal fields, for good."`
+	Hold  holdCommand  `cmd:"" group:"Audit" help:"Put a key and all beneath it under legal hold, which refuses erasures."`
+	Roles rolesCommand `cmd:"" group:"Audit" help:"Make the database roles for readers, analysts, operators, approvers and replicators."`
+	Grant grantCommand `cmd:"" group:"Audit" help:"Limit a database role to some keys."`
 
-	Job           jobCommand           `cmd:"" group:"Background work" help:"See and undo the changes that were asked in SQL."`
+	Job           jobCommand           `cmd:"" group:"Background work" help:"See, approve and undo the changes that were asked in SQL."`
 	FollowUps     followUpsCommand     `cmd:"" group:"Background work" name:"followups" help:"See and retry follow-ups."`
 	Timers        timersCommand        `cmd:"" group:"Background work" help:"See and cancel timers."`
 	Subscriptions subscriptionsCommand `cmd:"" group:"Background work" help:"Make, see and steer webhooks and consumers."`

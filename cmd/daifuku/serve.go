@@ -38,9 +38,10 @@ const (
 const goMemory = 52 << 20
 
 type serveCommand struct {
-	serverFlags `embed:""`
-	NoReplicate bool `help:"Leave replication to another process."`
-	NoMigrate   bool `help:"Do not migrate the warehouse; wait until daifuku migrate up has."`
+	serverFlags  `embed:""`
+	signingFlags `embed:""`
+	NoReplicate  bool `help:"Leave replication to another process."`
+	NoMigrate    bool `help:"Do not migrate the warehouse; wait until daifuku migrate up has."`
 }
 
 func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
@@ -79,6 +80,10 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 	tune.Memory(goMemory + int64(c.CacheMB)<<20)
 	// A front that is retired or half restored will not mend by itself.
 	if err := f.Ready(ctx); err != nil {
+		return err
+	}
+	sign, err := c.signer(w)
+	if err != nil {
 		return err
 	}
 	trySchema := planTrial(ctx, f, w)
@@ -125,6 +130,7 @@ func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w
 	}
 	slog.Info("serving", "url", e.url)
 	defer inBackground(ctx, trySchema)()
+	defer inBackground(ctx, sign)()
 	return serveHTTP(ctx, e, f)
 }
 

@@ -25,7 +25,7 @@ func (c *call) erase() error {
 		return err
 	}
 	c.liftDeadlines()
-	ctx, options := c.r.Context(), ledger.EraseOptions{Subtree: c.query.subtree, Origin: asked.Origin}
+	ctx, options := c.r.Context(), ledger.EraseOptions{Subtree: c.query.subtree, Personal: c.query.personal, Origin: asked.Origin}
 	eraser, able := c.options.Warehouse.(Eraser)
 	// Once begun it is finished, whether or not its caller stays.
 	lasting := context.WithoutCancel(ctx)
@@ -44,6 +44,21 @@ func (c *call) erase() error {
 		return send(c, http.StatusAccepted, "erased", erased)
 	}
 	return send(c, http.StatusOK, "erased", erased)
+}
+
+func (c *call) placeHold() error   { return c.setHold(c.front.Hold) }
+func (c *call) releaseHold() error { return c.setHold(c.front.ReleaseHold) }
+
+func (c *call) setHold(set func(context.Context, ledger.Key, ledger.Origin) (ledger.Hold, error)) error {
+	var asked ledger.Transaction
+	if err := c.readOrigin(&asked); err != nil {
+		return err
+	}
+	hold, err := set(c.r.Context(), c.key, asked.Origin)
+	if err != nil {
+		return err
+	}
+	return send(c, http.StatusOK, "hold", hold)
 }
 
 // Verifier is a [Warehouse] that can also answer /v1/verify. A *replicator.Replicator is one.

@@ -15,13 +15,13 @@ import (
 
 // query is every query parameter of any route, parsed.
 type query struct {
-	get                                             ledger.GetOptions
-	list                                            ledger.ListOptions
-	force, repair, subtree, state, numbersAsStrings bool
-	since, commit                                   int64
-	wait                                            string
-	under                                           ledger.Key
-	kind                                            string
+	get                                                       ledger.GetOptions
+	list                                                      ledger.ListOptions
+	force, repair, subtree, personal, state, numbersAsStrings bool
+	since, commit                                             int64
+	wait                                                      string
+	under                                                     ledger.Key
+	kind                                                      string
 	// find has a search's conditions, its order and strong.
 	find ledger.FindOptions
 }
@@ -107,6 +107,8 @@ func (q *query) set(name, text string) (want string) {
 		q.repair, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	case "wait":
 		q.wait, ok, want = text, text == httpwire.WaitWarehouse || text == httpwire.WaitFollowUps, "warehouse or followups"
+	case "personal":
+		q.personal, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	case "subtree":
 		q.subtree, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	}

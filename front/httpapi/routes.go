@@ -147,8 +147,16 @@ func init() {
 			id: "cancelTimer", summary: "Cancel the next timer of the chain that a commit began", headers: write[1:3], reply: "FollowUps", statuses: []int{200},
 		},
 		{
-			method: http.MethodPost, path: "/v1/erase/", target: aRecord, role: Admin, handle: (*call).erase, writes: true, parameters: []string{"subtree"},
-			id: "erase", summary: "Remove every document that a key has had, for good", headers: write[1:], reply: "Erased", statuses: []int{200, 202},
+			method: http.MethodPost, path: "/v1/erase/", target: aRecord, role: Admin, handle: (*call).erase, writes: true, parameters: []string{"subtree", "personal"},
+			id: "erase", summary: "Remove every document that a key has had, or just its personal fields, for good", headers: write[1:], reply: "Erased", statuses: []int{200, 202},
+		},
+		{
+			method: http.MethodPost, path: "/v1/holds/", target: aRecord, role: Admin, handle: (*call).placeHold, writes: true,
+			id: "hold", summary: "Put a key and all beneath it under legal hold, which refuses erasures", headers: write[1:], reply: "Hold", statuses: []int{200},
+		},
+		{
+			method: http.MethodDelete, path: "/v1/holds/", target: aRecord, role: Admin, handle: (*call).releaseHold, writes: true,
+			id: "releaseHold", summary: "End a key's legal hold", headers: write[1:], reply: "Hold", statuses: []int{200},
 		},
 		{
 			method: http.MethodPost, path: "/v1/tasks", role: Read, handle: (*call).startTask,

@@ -16,7 +16,7 @@ import (
 )
 
 func readHeads(text string, key ed25519.PublicKey) (heads []Head, _ error) {
-	c, err := openCheckpoint("today", strings.NewReader(text), key)
+	c, err := openCheckpoint("today", strings.NewReader(text), key, "")
 	for ; err == nil && c.next != nil; err = c.advance() {
 		heads = append(heads, *c.next)
 	}

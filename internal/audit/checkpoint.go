@@ -3,30 +3,26 @@ package audit
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/sha256"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
-	"os"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/wire"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-// checkpointFormat is also the first thing signed, so that the key's signatures mean nothing elsewhere.
-const checkpointFormat = "daifuku-checkpoint-1"
+// A format's name is also the first thing signed, so that the key's signatures mean nothing elsewhere.
+// The first signs a list of heads, and the second the root of a tree of them.
+const listFormat, checkpointFormat = "daifuku-checkpoint-1", "daifuku-checkpoint-2"
 
 // maxLineBytes is far above the longest line, that of a group whose every byte is escaped.
 const maxLineBytes = 16 << 10
@@ -47,32 +43,43 @@ type Head struct {
 	Hash   ledger.Hash `json:"hash"`
 }
 
-// trailer is the last line.
-type trailer struct {
-	Signature []byte `json:"signature"`
+func (h Head) encoded() []byte {
+	var w wire.Writer
+	w.Text(string(h.Group))
+	w.Int(h.Commit)
+	w.Bytes(h.Hash[:])
+	return w
 }
 
-// message is the SHA-256 that is signed. It covers the values and not their spelling, so a file's line ends do not matter.
-type message struct{ hash.Hash }
-
-func newMessage(h Header) message {
+// encoded has the values and not their spelling, so a file's line ends do not matter.
+func (h Header) encoded() wire.Writer {
 	var w wire.Writer
 	w.Text(h.Format)
 	w.Bytes(h.LedgerID[:])
 	w.Time(h.MadeAt)
 	w.Int(h.Position)
 	w.Time(h.CompleteThrough)
-	m := message{sha256.New()}
-	m.Write(w)
-	return m
+	return w
 }
 
-func (m message) add(head Head) {
-	var w wire.Writer
-	w.Text(string(head.Group))
-	w.Int(head.Commit)
-	w.Bytes(head.Hash[:])
-	m.Write(w)
+// Seal is a checkpoint's last line. It names no group and stands by itself, so it can be published.
+type Seal struct {
+	Header
+	Groups    int64       `json:"groups"`
+	Root      ledger.Hash `json:"root"`
+	Signature []byte      `json:"signature"`
+}
+
+func (s Seal) message() []byte {
+	w := s.encoded()
+	w.Int(s.Groups)
+	w.Bytes(s.Root[:])
+	sum := sha256.Sum256(w)
+	return sum[:]
+}
+
+func (s Seal) isSignedBy(key ed25519.PublicKey) bool {
+	return s.Format == checkpointFormat && ed25519.Verify(key, s.message(), s.Signature)
 }
 
 // Heads streams a warehouse's heads in key order, after their header.
@@ -81,46 +88,60 @@ type Heads func(begin func(Header) error, visit func(Head) error) error
 // WriteCheckpoint signs the heads, and returns how many groups and commits they cover.
 func WriteCheckpoint(out io.Writer, key ed25519.PrivateKey, heads Heads) (groups, commits int64, _ error) {
 	lines := jsontext.NewEncoder(out)
-	var signed message
+	var seal Seal
+	var all tree
 	err := heads(func(h Header) error {
 		h.Format, h.MadeAt, h.CompleteThrough = checkpointFormat, h.MadeAt.UTC(), h.CompleteThrough.UTC()
-		signed = newMessage(h)
+		seal.Header = h
 		return json.MarshalEncode(lines, h)
 	}, func(head Head) error {
 		if head.Group != commitfield.SchemaGroup {
 			groups, commits = groups+1, commits+head.Commit
 		}
-		signed.add(head)
-		return json.MarshalEncode(lines, head)
+		return cmp.Or(all.add(head), json.MarshalEncode(lines, head))
 	})
-	if err != nil {
+	if err == nil {
+		seal.Root, err = all.root()
+	}
+	if seal.Groups = all.size; err != nil {
 		return 0, 0, err
 	}
-	return groups, commits, json.MarshalEncode(lines, trailer{ed25519.Sign(key, signed.Sum(nil))})
+	seal.Signature = ed25519.Sign(key, seal.message())
+	return groups, commits, json.MarshalEncode(lines, seal)
 }
 
 // checkpoint reads one file, a head at a time.
 type checkpoint struct {
 	Header
-	name   string
-	lines  *bufio.Scanner
-	line   int
-	key    ed25519.PublicKey
-	signed message
-	// next is nil after the last head, once the signature has been found good.
+	name  string
+	lines *bufio.Scanner
+	line  int
+	// key is nil for one who only passes the signature on.
+	key ed25519.PublicKey
+	// The heads so far are in list or in tree, by the format.
+	list hash.Hash
+	tree tree
+	// next is nil after the last head, once the seal has been found good.
 	next *Head
+	seal Seal
 }
 
-func openCheckpoint(name string, content io.Reader, key ed25519.PublicKey) (*checkpoint, error) {
-	c := &checkpoint{name: name, lines: bufio.NewScanner(asText(content)), key: key}
+// openCheckpoint keeps what it takes to prove the head of a group, which may be empty.
+func openCheckpoint(name string, content io.Reader, key ed25519.PublicKey, proves ledger.Key) (*checkpoint, error) {
+	c := &checkpoint{name: name, lines: bufio.NewScanner(asText(content)), key: key, list: sha256.New(), tree: tree{proves: proves}}
 	c.lines.Buffer(nil, maxLineBytes)
-	if text := c.nextLine(); json.Unmarshal(text, &c.Header, json.RejectUnknownMembers(true)) != nil || c.Format != checkpointFormat {
+	var first Seal
+	if json.Unmarshal(c.nextLine(), &first, json.RejectUnknownMembers(true)) != nil || first.Format != checkpointFormat && first.Format != listFormat {
 		if err := c.lines.Err(); err != nil && !errors.Is(err, bufio.ErrTooLong) {
 			return nil, err
 		}
 		return nil, fmt.Errorf("%s is not a checkpoint: its first line must be a header with the format %s", name, checkpointFormat)
+	} else if first.Signature != nil {
+		return nil, fmt.Errorf("%s is only a checkpoint's last line; this needs the whole file, which lists the groups", name)
 	}
-	c.signed, c.MadeAt = newMessage(c.Header), c.MadeAt.UTC()
+	c.Header = first.Header
+	c.list.Write(c.encoded())
+	c.MadeAt = c.MadeAt.UTC()
 	return c, c.advance()
 }
 
@@ -137,7 +158,7 @@ func (c *checkpoint) nextLine() []byte {
 func (c *checkpoint) advance() error {
 	var line struct {
 		Head
-		Signature []byte `json:"signature"`
+		Seal
 	}
 	text := c.nextLine()
 	switch err := json.Unmarshal(text, &line, json.RejectUnknownMembers(true)); {
@@ -147,75 +168,38 @@ func (c *checkpoint) advance() error {
 		return fmt.Errorf("%s is cut short: it has no signature", c.name)
 	case err != nil:
 		return fmt.Errorf("%s:%d: this is neither a group's head nor the signature", c.name, c.line)
-	case line.Signature == nil:
-		c.signed.add(line.Head)
+	case line.Signature == nil && c.Format == listFormat:
 		c.next = &line.Head
-		return nil
-	case !ed25519.Verify(c.key, c.signed.Sum(nil), line.Signature):
+		_, err = c.list.Write(line.Head.encoded())
+		return err
+	case line.Signature == nil:
+		c.next = &line.Head
+		return c.tree.add(line.Head)
+	case !c.endsWith(line.Seal):
 		return fmt.Errorf("%s does not match its signature: it was changed, or was signed with another key", c.name)
 	case c.nextLine() != nil:
 		return fmt.Errorf("%s:%d: there is more after the signature; keep one checkpoint in a file", c.name, c.line)
 	}
-	c.next = nil
+	c.next, c.seal = nil, line.Seal
 	return nil
 }
 
-// WriteKeys makes a key pair as PEM files, the way OpenSSL does, and overwrites neither.
-func WriteKeys(privatePath, publicPath string) error {
-	public, private, err := ed25519.GenerateKey(rand.Reader)
-	if err != nil {
-		return err
+func (c *checkpoint) endsWith(seal Seal) bool {
+	if c.Format == listFormat {
+		return c.key == nil || ed25519.Verify(c.key, c.list.Sum(nil), seal.Signature)
 	}
-	privateDER, privateErr := x509.MarshalPKCS8PrivateKey(private)
-	publicDER, publicErr := x509.MarshalPKIXPublicKey(public)
-	if err := errors.Join(privateErr, publicErr); err != nil {
-		return err
-	}
-	if err := writeNew(privatePath, 0o600, &pem.Block{Type: "PRIVATE KEY", Bytes: privateDER}); err != nil {
-		return err
-	}
-	if err := writeNew(publicPath, 0o644, &pem.Block{Type: "PUBLIC KEY", Bytes: publicDER}); err != nil {
-		return errors.Join(err, os.Remove(privatePath))
-	}
-	return nil
+	root, err := c.tree.root()
+	own := Seal{Header: c.Header, Groups: c.tree.size, Root: root}
+	return err == nil && bytes.Equal(own.message(), seal.message()) && (c.key == nil || seal.isSignedBy(c.key))
 }
 
-func writeNew(path string, mode os.FileMode, block *pem.Block) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	return errors.Join(pem.Encode(file, block), file.Sync(), file.Close())
-}
-
-// ReadPrivateKey reads PKCS #8 in PEM.
-func ReadPrivateKey(path string) (ed25519.PrivateKey, error) {
-	return readKey[ed25519.PrivateKey](path, "private", x509.ParsePKCS8PrivateKey)
-}
-
-// ReadPublicKey reads PKIX in PEM.
-func ReadPublicKey(path string) (ed25519.PublicKey, error) {
-	return readKey[ed25519.PublicKey](path, "public", x509.ParsePKIXPublicKey)
-}
-
-func readKey[Key ed25519.PrivateKey | ed25519.PublicKey](path, which string, parse func([]byte) (any, error)) (Key, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(asText(file), 64<<10))
-	if err != nil {
-		return nil, err
-	}
-	if block, _ := pem.Decode(text); block != nil {
-		parsed, _ := parse(block.Bytes)
-		if key, ok := parsed.(Key); ok {
-			return key, nil
+// ReadSeal takes a whole checkpoint, or its last line however that is laid out. It does not check the signature.
+func ReadSeal(name string, content io.Reader) (seal Seal, _ error) {
+	for values := jsontext.NewDecoder(asText(content)); ; {
+		if err := json.UnmarshalDecode(values, &seal); errors.Is(err, io.EOF) && seal.Format == checkpointFormat && seal.Signature != nil {
+			return seal, nil
+		} else if err != nil {
+			return seal, fmt.Errorf("%s is neither a checkpoint of the format %s nor the last line of one", name, checkpointFormat)
 		}
 	}
-	return nil, fmt.Errorf("%s is not an Ed25519 %s key in PEM; daifuku audit keygen makes a pair", path, which)
 }
-
-// asText lets a file have been saved with a byte order mark, as PowerShell's > does.
-func asText(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }

@@ -108,6 +108,7 @@ type Change struct {
 	Old, New      []byte
 	Erased, Large bool
 	Imported      bool
+	ApprovedBy    string
 }
 
 // Hop is one commit of a trace.

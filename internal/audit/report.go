@@ -39,6 +39,8 @@ type Row struct {
 	New json.RawMessage `json:"new_value,omitzero"`
 	// ImportedAt is when an old history was loaded. The row's time and origin are then that history's word, and not the ledger's.
 	ImportedAt time.Time `json:"imported_at,omitzero"`
+	// ApprovedBy is set if its job needed approval.
+	ApprovedBy string `json:"approved_by,omitzero"`
 }
 
 // Report is what is printed around the rows.
@@ -49,8 +51,11 @@ type Report struct {
 	CompleteThrough time.Time `json:"complete_through"`
 }
 
-// Rows streams a report's rows.
-type Rows func(visit func(Row) error) error
+// Stream visits rows that may be too many to hold. In JSON it is a list.
+type Stream[T any] func(visit func(T) error) error
+
+// Rows are a report's.
+type Rows = Stream[Row]
 
 // Formats has a writer for each name.
 var Formats = map[string]func(io.Writer, Report, Rows) error{"table": writeTable, "json": writeJSON, "csv": writeCSV, "html": writeHTML}
@@ -65,11 +70,14 @@ func fixedWidth(at time.Time) string {
 	return at.Format("2006-01-02T15:04:05.000000Z")
 }
 
-// Who is the actor, whom it acted for, and whether an import says so.
+// Who is the actor, whom it acted for, who approved, and whether an import says so.
 func (r Row) Who() string {
 	who := r.Actor
 	if r.OnBehalfOf != "" {
 		who += " for " + r.OnBehalfOf
+	}
+	if r.ApprovedBy != "" {
+		who += ", approved by " + r.ApprovedBy
 	}
 	if !r.ImportedAt.IsZero() {
 		who = strings.TrimSpace(who + " (imported)")
@@ -81,6 +89,8 @@ func (r Row) Who() string {
 func (r Row) Field() string {
 	if r.Path == "" && r.Erased {
 		return "(erased)"
+	} else if r.Path == "" && r.Op == string(ledger.Redact) {
+		return "(personal fields)"
 	}
 	return r.Path
 }
@@ -112,11 +122,11 @@ func writeJSON(out io.Writer, report Report, rows Rows) error {
 }
 
 // MarshalJSONTo writes the rows as they come.
-func (rows Rows) MarshalJSONTo(enc *jsontext.Encoder) error {
+func (rows Stream[T]) MarshalJSONTo(enc *jsontext.Encoder) error {
 	if err := enc.WriteToken(jsontext.BeginArray); err != nil {
 		return err
 	}
-	if err := rows(func(r Row) error { return jsonv2.MarshalEncode(enc, r) }); err != nil {
+	if err := rows(func(r T) error { return jsonv2.MarshalEncode(enc, r) }); err != nil {
 		return err
 	}
 	return enc.WriteToken(jsontext.EndArray)
@@ -125,13 +135,13 @@ func (rows Rows) MarshalJSONTo(enc *jsontext.Encoder) error {
 // writeCSV keeps values as JSON, so that "1" differs from 1, and null from absent. Then none can be a formula.
 func writeCSV(out io.Writer, _ Report, rows Rows) error {
 	file := csv.NewWriter(out)
-	err := file.Write([]string{"at", "actor", "on_behalf_of", "reason", "correlation_id", "commit", "op", "key", "rev", "erased", "path", "old_value", "new_value", "imported_at"})
+	err := file.Write([]string{"at", "actor", "on_behalf_of", "reason", "correlation_id", "commit", "op", "key", "rev", "erased", "path", "old_value", "new_value", "imported_at", "approved_by"})
 	if err == nil {
 		err = rows(func(r Row) error {
 			return file.Write([]string{
 				r.Time(), sheet.Guard(r.Actor), sheet.Guard(r.OnBehalfOf), sheet.Guard(r.Reason), sheet.Guard(r.CorrelationID),
 				strconv.FormatInt(r.Commit, 10), sheet.Guard(r.Op), sheet.Guard(string(r.Key)), strconv.FormatInt(r.Rev, 10),
-				strconv.FormatBool(r.Erased), sheet.Guard(r.Path), string(r.Old), string(r.New), fixedWidth(r.ImportedAt),
+				strconv.FormatBool(r.Erased), sheet.Guard(r.Path), string(r.Old), string(r.New), fixedWidth(r.ImportedAt), sheet.Guard(r.ApprovedBy),
 			})
 		})
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
+	"github.com/daifuku-ledger/daifuku/internal/core/digest"
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -30,7 +32,11 @@ type Verdict struct {
 	Later  int64 `json:"later_commits"`
 	// LaterErasures counts the keys that those have erased.
 	LaterErasures int64 `json:"later_erasures"`
-	Faults        int64 `json:"faults"`
+	// LaterFields has those that they have erased from other keys, such as Customer.email.
+	LaterFields []string `json:"later_erased_fields,omitempty"`
+	// Unproved counts the revisions of format 1 that have lost fields. Nothing vouches for the values that they have left.
+	Unproved int64 `json:"unproved_revisions,omitzero"`
+	Faults   int64 `json:"faults"`
 }
 
 // Check holds a warehouse against a checkpoint.
@@ -51,7 +57,7 @@ type Check struct {
 // means that the checkpoint is not sound, or that the check could not finish.
 func (c *Check) Run(ctx context.Context, name string, file io.ReadSeeker) (_ Verdict, err error) {
 	// The signature is at the end, and nothing should be reported on the word of a forgery.
-	for c.checkpoint, err = openCheckpoint(name, file, c.Key); err == nil && c.checkpoint.next != nil; err = c.checkpoint.advance() {
+	for c.checkpoint, err = openCheckpoint(name, file, c.Key, ""); err == nil && c.checkpoint.next != nil; err = c.checkpoint.advance() {
 		if c.checkpoint.next.Group != commitfield.SchemaGroup {
 			c.total += c.checkpoint.next.Commit
 		}
@@ -62,7 +68,7 @@ func (c *Check) Run(ctx context.Context, name string, file io.ReadSeeker) (_ Ver
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return c.verdict, err
 	}
-	if c.checkpoint, err = openCheckpoint(name, file, c.Key); err != nil {
+	if c.checkpoint, err = openCheckpoint(name, file, c.Key, ""); err != nil {
 		return c.verdict, err
 	}
 	c.verdict.Checkpoint = c.checkpoint.Header
@@ -149,6 +155,11 @@ func (c *Check) isBackdated(commit *ledger.Commit) bool {
 
 // count leaves out the schema's commits, as daifuku.commits does. They are signed and checked like any other.
 func (c *Check) count(commit *ledger.Commit, head Head) {
+	for _, change := range commit.Changes {
+		if string(change.Salts) == digest.Unproved {
+			c.verdict.Unproved++
+		}
+	}
 	if commit.Group == commitfield.SchemaGroup {
 		return
 	} else if commit.No <= head.Commit {
@@ -161,6 +172,12 @@ func (c *Check) count(commit *ledger.Commit, head Head) {
 	for _, change := range commit.Changes {
 		if change.Op == ledger.Erase && !change.Key.IsNote() {
 			c.verdict.LaterErasures++
+		} else if change.Op == ledger.Redact {
+			for _, path := range rules.RedactedBy(commit, change.Key) {
+				c.verdict.LaterFields = append(c.verdict.LaterFields, change.Key.Kind()+"."+path)
+			}
+			slices.Sort(c.verdict.LaterFields)
+			c.verdict.LaterFields = slices.Compact(c.verdict.LaterFields)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/daifuku-ledger/daifuku/internal/core/digest"
 	"github.com/daifuku-ledger/daifuku/internal/pause"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -132,6 +133,8 @@ func (r *run) deliver(ctx context.Context, line []int) error {
 		for n := range c.Changes {
 			if x := &c.Changes[n]; x.Doc != nil && slices.Contains(now.Erased, x.Key) {
 				x.Doc, x.Erased = nil, true
+			} else {
+				x.Doc = digest.Without(x.Doc, now.Redacted[x.Key])
 			}
 		}
 		if !r.note(ctx, i, r.handle(ctx, c)) {

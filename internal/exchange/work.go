@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"encoding/json"
+
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -41,6 +43,8 @@ type Erasure struct {
 	Commit int64
 	Origin ledger.Origin
 	Keys   []ledger.Key
+	// Fields is nil if whole documents go.
+	Fields rules.Fields
 }
 
 // Leftovers is what keeps an erasure from being done.
@@ -51,8 +55,8 @@ type Leftovers struct {
 	Unpurged []Ticket
 }
 
-// ErasedBelow returns the first revision of a key that no erasing commit covers.
-type ErasedBelow func(ctx context.Context, key ledger.Key) (int64, error)
+// ErasedBelow returns how far a key's erasing commits reach.
+type ErasedBelow func(ctx context.Context, key ledger.Key) (rules.Reach, error)
 
 // Job is a SQL transaction that asked for changes, with the number of its requests in each state.
 type Job struct {
@@ -65,6 +69,35 @@ type Job struct {
 	Applied     int64     `json:"applied"`
 	Conflicts   int64     `json:"conflicts"`
 	Refused     int64     `json:"refused"`
+	State       JobState  `json:"state"`
+	// DecidedBy approved or rejected it, and Rejection is why.
+	DecidedBy string `json:"decided_by,omitzero"`
+	Rejection string `json:"rejection,omitzero"`
+}
+
+// JobState is running, done, or one of these.
+type JobState string
+
+// The states of a job that has needed approval, and has not had it.
+const (
+	AwaitingApproval JobState = "awaiting_approval"
+	Rejected         JobState = "rejected"
+)
+
+// JobChange is a field that a job asks to change. A value is nil where the field is absent.
+type JobChange struct {
+	Key  ledger.Key      `json:"key"`
+	Op   ledger.OpKind   `json:"op"`
+	Path string          `json:"path"`
+	Old  json.RawMessage `json:"old_value,omitzero"`
+	New  json.RawMessage `json:"new_value,omitzero"`
+}
+
+// Limit is the keys and collections that a SQL role is kept to. Exists is false once the role has been dropped or renamed.
+type Limit struct {
+	Role   string   `json:"role"`
+	Under  []string `json:"under"`
+	Exists bool     `json:"exists"`
 }
 
 // Finished counts the requests that have an outcome.

@@ -86,6 +86,9 @@ type history struct {
 }
 
 func (h *history) write(c ledger.FeedCommit) error {
+	if len(c.Changes) > 0 && c.Changes[0].Op == ledger.Redact {
+		return nil // the lines before already lack those fields
+	}
 	for _, change := range c.Changes {
 		deleted := change.Op == ledger.Delete
 		switch {

@@ -139,11 +139,11 @@ func (g *goFile) fields(owner string, fields []*schema.Field, members scope) (la
 		spelling, tag := t.name, f.Name
 		if f.List {
 			spelling = "[]" + spelling
-		} else if t.zeroIsAValue && !f.MustBeGiven() && f.Serial == 0 {
+		} else if t.zeroIsAValue && !f.IsAlwaysThere() && f.Serial == 0 {
 			spelling = "*" + spelling
 		}
 		// A required number that was never set must be missed, and not pass as 0.
-		if !f.MustBeGiven() || f.Type == schema.Decimal && !f.List || tag == "-" {
+		if !f.IsAlwaysThere() || f.Type == schema.Decimal && !f.List || tag == "-" {
 			tag += ",omitzero"
 		}
 		for _, name := range append([]string{f.Name}, f.Was...) {

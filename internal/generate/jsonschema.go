@@ -103,10 +103,10 @@ func objectRule(fields []*schema.Field) *rule {
 			member = &rule{Type: jsonTypes{"array"}, Items: member, MinItems: bound(f.Items.Min), MaxItems: bound(f.Items.Max)}
 		}
 		switch member.Description, member.Default, r.Properties[f.Name] = f.Comment, f.Default, member; {
-		case f.MustBeGiven() && member.Type == nil:
+		case f.IsAlwaysThere() && member.Type == nil:
 			member.Not = &rule{Type: jsonTypes{"null"}}
 			fallthrough
-		case f.MustBeGiven():
+		case f.IsAlwaysThere():
 			r.Required = append(r.Required, f.Name)
 		case member.Enum != nil:
 			member.Enum = append(member.Enum, jsontext.Value(canon.Null))

@@ -1,6 +1,8 @@
 package entity
 
 import (
+	"slices"
+
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/core/wire"
@@ -30,6 +32,20 @@ func ReplacedBy(c *ledger.Commit) (keys []store.Key) {
 		}
 	}
 	return keys
+}
+
+// Replace puts a revision in the place of the one that the commit holds. If it has grown too large for that, it must be stored apart.
+func (s StoredCommit) Replace(past store.Entity) (apart bool) {
+	i, size := slices.IndexFunc(s.Replaced, func(e store.Entity) bool { return e.Key == past.Key }), 0
+	grows := len(past.Value)+len(past.Doc) > len(s.Replaced[i].Value)+len(s.Replaced[i].Doc)
+	s.Replaced[i] = past
+	for _, e := range s.Replaced {
+		size += len(e.Value) + len(e.Doc)
+	}
+	if apart = grows && size > maxPackedBytes; apart {
+		s.Replaced[i] = store.Entity{Key: past.Key}
+	}
+	return apart
 }
 
 // Encode keeps the documents apart from the value, and their lengths in it. So whoever blanks one changes the value too.

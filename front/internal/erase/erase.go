@@ -5,49 +5,67 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/index"
-	"github.com/daifuku-ledger/daifuku/front/internal/read"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/front/internal/write"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
-	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/internal/pause"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/schema"
 )
 
 // One commit of an erasure takes so many keys, and about so many bytes of their documents.
 const erasedKeysPerCommit, erasedBytesPerCommit = 250, 1 << 20
 
 // Eraser writes the commits that erase, and then scrubs what they cover.
-type Eraser struct{ *write.Writer }
+type Eraser struct {
+	*write.Writer
+	// Schemas returns each that the ledger has held, the latest first.
+	Schemas func(ctx context.Context) ([]*schema.Schema, error)
+}
 
 // Erase is Front.Erase.
-func (er *Eraser) Erase(ctx context.Context, key ledger.Key, options ledger.EraseOptions) (done ledger.Erased, _ error) {
+func (er *Eraser) Erase(ctx context.Context, key ledger.Key, options ledger.EraseOptions) (done ledger.Erased, err error) {
 	if err := cmp.Or(key.Validate(), options.ValidateOrigin()); err != nil {
 		return done, err
 	}
-	err := er.erase(ctx, key, options, &done)
+	asked := rules.Erasing{Path: key, Subtree: options.Subtree, Origin: options.Origin}
+	if options.Personal {
+		if asked.Fields, err = er.personalFields(ctx, asked); err == nil {
+			err = er.checkRedactable(ctx, asked)
+		}
+	}
+	if err == nil {
+		err = er.erase(ctx, asked, options.EvenIfAbsent, &done)
+	}
 	return done, server.AsLedgerError(err)
 }
 
-func (er *Eraser) erase(ctx context.Context, key ledger.Key, options ledger.EraseOptions, done *ledger.Erased) error {
+func recordsOf(asked rules.Erasing) store.Range {
+	records := entity.Subtree(asked.Path)
+	if !asked.Subtree {
+		records.To = store.Successor(records.From)
+	}
+	return records
+}
+
+func (er *Eraser) erase(ctx context.Context, asked rules.Erasing, evenIfAbsent bool, done *ledger.Erased) error {
 	meta, err := er.Meta.Open(ctx)
 	if err == nil {
-		err = er.MendGroup(ctx, key.Group()) // while the documents still say where their entries are
+		err = er.MendGroup(ctx, asked.Path.Group()) // while the documents still say where their entries are
 	}
 	if err != nil {
 		return err
 	}
 	var keys []ledger.Key
-	bytes := 0
+	bytes, found := 0, false
 	flush := func() error {
-		result, err := er.commitErasure(ctx, key, keys, options)
+		result, err := er.commitErasure(ctx, asked, keys)
 		if err != nil {
 			return err
 		}
@@ -56,31 +74,31 @@ func (er *Eraser) erase(ctx context.Context, key ledger.Key, options ledger.Eras
 		keys, bytes = nil, 0
 		return err
 	}
-	records := entity.Subtree(key)
-	if !options.Subtree {
-		records.To = store.Successor(records.From)
-	}
-	for e, err := range er.Scan(ctx, records) {
+	for e, err := range er.Scan(ctx, recordsOf(asked)) {
 		if err == nil && (len(keys) == erasedKeysPerCommit || bytes > erasedBytesPerCommit) {
 			err = flush()
 		}
-		if err != nil {
+		if found = true; err != nil {
 			return err
 		}
 		next := entity.RecordPath(e.Key)
-		keys, bytes = append(keys, next), bytes+len(e.Doc)+index.Weight(meta, next, e.Doc)
+		if weight := len(e.Doc) + index.Weight(meta, next, e.Doc); asked.Fields == nil {
+			keys, bytes = append(keys, next), bytes+weight
+		} else if asked.Fields[next.Kind()] != nil {
+			keys, bytes = append(keys, next), bytes+2*weight // it is written again
+		}
 	}
-	if len(keys) == 0 && !options.EvenIfAbsent {
-		return ledger.NotFound(key)
+	if !found && !evenIfAbsent {
+		return ledger.NotFound(asked.Path)
 	}
 	if err := flush(); err != nil {
 		return err
 	}
-	return errors.Join(er.Purge(ctx, []ledger.Key{key.Group()}), er.DropCaches(ctx))
+	return errors.Join(er.Purge(ctx, []ledger.Key{asked.Path.Group()}), er.DropCaches(ctx))
 }
 
-func (er *Eraser) commitErasure(ctx context.Context, path ledger.Key, keys []ledger.Key, options ledger.EraseOptions) (ledger.Result, error) {
-	plan, err := rules.PrepareErasure(path, keys, options)
+func (er *Eraser) commitErasure(ctx context.Context, asked rules.Erasing, keys []ledger.Key) (ledger.Result, error) {
+	plan, err := rules.PrepareErasure(asked, keys)
 	if err != nil {
 		return ledger.Result{}, err
 	}
@@ -112,7 +130,7 @@ func persist(ctx context.Context, write func() error) error {
 
 // EraseNote is a commit on the note's group.
 func (er *Eraser) EraseNote(ctx context.Context, note ledger.Key, origin ledger.Origin) (ledger.Result, error) {
-	return er.commitErasure(ctx, note, []ledger.Key{note}, ledger.EraseOptions{Origin: origin})
+	return er.commitErasure(ctx, rules.Erasing{Path: note, PastHolds: true, Origin: origin}, []ledger.Key{note})
 }
 
 // Purge removes what is left of dropped indexes. It then has the store drop the overwritten
@@ -136,70 +154,4 @@ func distinctNames(groups []ledger.Key) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// Remains finds the keys of which the store still holds a document that these erasures cover, each with the earliest commit that wrote one.
-func (er *Eraser) Remains(ctx context.Context, erasures []exchange.Erasure) (map[ledger.Key]int64, error) {
-	remains, erasedThrough := map[ledger.Key]int64{}, map[ledger.Key]int64{}
-	var groups []ledger.Key
-	for _, e := range erasures {
-		groups = append(groups, e.Group)
-		for _, key := range e.Keys {
-			erasedThrough[key] = max(erasedThrough[key], e.Commit)
-		}
-	}
-	checkRevision := func(e *store.Entity) {
-		if revision, _ := entity.DecodeRevision(e); revision != nil && len(e.Doc) > 0 { // Inspect reports one that is unreadable
-			key, commit := revision.Record.Key, revision.Record.Commit
-			if earliest, seen := remains[key]; commit < erasedThrough[key] && (!seen || commit < earliest) {
-				remains[key] = commit
-			}
-		}
-	}
-	check := func(e *store.Entity) {
-		if e.Key.Kind != entity.Commit {
-			checkRevision(e)
-			return
-		}
-		stored, _ := entity.DecodeCommit(e)
-		for _, past := range stored.Replaced {
-			checkRevision(&past)
-		}
-	}
-	// A Record that still holds its document, or cannot be read, is Inspect's to find.
-	err := er.eachCovered(ctx, slices.Collect(maps.Keys(erasedThrough)), func(*rules.Revision, error) error { return nil }, func(refs []read.PastRef) (held int, _ error) {
-		err := er.EachPast(ctx, refs, func(_ int, past, _ *store.Entity) error {
-			held++
-			checkRevision(past)
-			return nil
-		})
-		return held, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if er.Files == nil {
-		return remains, nil
-	}
-	if err := er.Files.EachVersion(ctx, distinctNames(groups), entity.DocumentKinds, check); err != nil {
-		return nil, err
-	}
-	return remains, er.indexedRemains(ctx, erasedThrough, remains)
-}
-
-// indexedRemains adds the keys whose entries the files still hold. An entry has no date, so it passes over a key that has been added again.
-func (er *Eraser) indexedRemains(ctx context.Context, erasedThrough, remains map[ledger.Key]int64) error {
-	named := map[ledger.Key]bool{}
-	err := er.Files.EachVersion(ctx, []string{""}, []store.Kind{entity.Index}, func(e *store.Entity) {
-		if _, part, _ := entity.IndexPlace(e.Key); part != entity.Duplicate && erasedThrough[ledger.Key(e.Value)] > 0 {
-			named[ledger.Key(e.Value)] = true
-		}
-	})
-	for key := range named {
-		latest, unread := er.Current(ctx, key)
-		if err = cmp.Or(err, unread); latest != nil && latest.Record.Erased && latest.Erasure.Commit == erasedThrough[key] {
-			remains[key] = cmp.Or(remains[key], latest.Record.Commit)
-		}
-	}
-	return err
 }

@@ -1,9 +1,7 @@
 package erase
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/read"
@@ -12,7 +10,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-// Scrub blanks the past revisions that erasures have covered, in keys of one group.
+// Scrub takes out of past revisions what erasures have covered, in keys of one group.
 // It never writes a Record, so it cannot race with a writer.
 func (er *Eraser) Scrub(ctx context.Context, keys []ledger.Key) error {
 	return er.eachCovered(ctx, keys, er.forget, func(refs []read.PastRef) (held int, err error) {
@@ -25,7 +23,7 @@ func (er *Eraser) Scrub(ctx context.Context, keys []ledger.Key) error {
 }
 
 func (er *Eraser) forget(latest *rules.Revision, damage error) error {
-	if latest != nil && latest.Record.Erased && !latest.Record.Key.IsNote() {
+	if latest != nil && (latest.Record.Erased || latest.Redaction.Below != nil) && !latest.Record.Key.IsNote() {
 		if err := er.Cache.Erase(er.Meta.Last().Scope, latest.Record); err != nil {
 			return ledger.ErrUnavailable.Errorf("memcached may still hold %s; erase it again once memcached answers", latest.Record.Key).Because(err)
 		}
@@ -45,7 +43,7 @@ func (er *Eraser) eachCovered(ctx context.Context, keys []ledger.Key, onLatest f
 			return err
 		}
 		latest = latest.Blanked() // its document may be large
-		for rev := min(latest.Erasure.Below, latest.Record.Rev) - 1; rev >= 0; rev-- {
+		for rev := min(max(latest.Erasure.Below, latest.Redaction.Below[rules.Seed]), latest.Record.Rev) - 1; rev >= 0; rev-- {
 			if refs = append(refs, read.PastRef{Latest: latest, Rev: rev}); len(refs) == store.BatchSize {
 				held, err := visit(refs)
 				allOurs := refs[0].Latest == latest
@@ -64,36 +62,67 @@ func (er *Eraser) eachCovered(ctx context.Context, keys []ledger.Key, onLatest f
 
 // blank writes on the condition that each entity is still the one that it read. Another scrub may be at work in the same Commit, or a trim may have removed it.
 func (er *Eraser) blank(ctx context.Context, refs []read.PastRef) (held int, _ error) {
-	var blanks []store.Mutation
-	var open entity.StoredCommit
-	size := 0
-	err := er.EachPast(ctx, refs, func(_ int, past, in *store.Entity) error {
+	s := &scrubbing{ctx: ctx, store: er.Store}
+	err := er.EachPast(ctx, refs, func(i int, past, in *store.Entity) error {
 		held++
 		revision, err := entity.DecodeRevision(past)
-		if err != nil || revision.Record.Erased {
-			return err
+		if left := refs[i].Latest.Conceal(revision); err == nil && left != revision {
+			err = s.replace(entity.EncodePast(left), past, in)
 		}
-		blank := entity.EncodePast(revision.Blanked())
-		if in == nil || len(blanks) == 0 || blanks[len(blanks)-1].Key != in.Key {
-			if size > ledger.MaxDocBytes {
-				if err := er.Store.Commit(ctx, blanks); err != nil {
-					return err
-				}
-				blanks, size = nil, 0
-			}
-			blanks = append(blanks, store.Mutation{Entity: blank}.Expecting(cmp.Or(in, past)))
-			if in == nil {
-				return nil
-			}
-			open, _ = entity.DecodeCommit(in) // it has been read once
-			size += in.Size()
-		}
-		open.Replaced[slices.IndexFunc(open.Replaced, func(e store.Entity) bool { return e.Key == past.Key })] = blank
-		blanks[len(blanks)-1] = store.Mutation{Entity: open.Encode()}.Expecting(in)
-		return nil
+		return err
 	})
-	if err != nil || len(blanks) == 0 {
+	if err != nil {
 		return held, err
 	}
-	return held, er.Store.Commit(ctx, blanks)
+	return held, s.send()
+}
+
+// scrubbing gathers the writes of one store transaction.
+type scrubbing struct {
+	ctx       context.Context
+	store     store.Store
+	mutations []store.Mutation
+	size      int
+	// open is the Commit whose revisions are being replaced, and stored is what the store has of it.
+	open   entity.StoredCommit
+	stored store.Entity
+	// changed means that the two differ.
+	changed bool
+}
+
+// replace takes the Commit entity that holds the revision, or nil. Those of one Commit come together.
+func (s *scrubbing) replace(left store.Entity, past, in *store.Entity) error {
+	if in == nil {
+		s.mutations = append(s.mutations, store.Mutation{Entity: left}.Expecting(past))
+	} else {
+		if in.Key != s.stored.Key {
+			s.closeCommit()
+			s.open, _ = entity.DecodeCommit(in) // it has been read once
+			s.stored, s.size = *in, s.size+in.Size()
+		}
+		if s.changed = true; s.open.Replace(left) {
+			s.mutations = append(s.mutations, store.Mutation{Entity: left})
+		}
+	}
+	if s.size += left.Size(); s.size > ledger.MaxDocBytes || len(s.mutations) >= store.BatchSize-3 {
+		return s.send()
+	}
+	return nil
+}
+
+func (s *scrubbing) closeCommit() {
+	if s.changed {
+		next := s.open.Encode()
+		s.mutations = append(s.mutations, store.Mutation{Entity: next}.Expecting(new(s.stored)))
+		s.stored, s.changed = next, false
+	}
+}
+
+func (s *scrubbing) send() error {
+	if s.closeCommit(); len(s.mutations) == 0 {
+		return nil
+	}
+	mutations := s.mutations
+	s.mutations, s.size = nil, 0
+	return s.store.Commit(s.ctx, mutations)
 }

@@ -117,7 +117,7 @@ func (k *Keeper) mendCommits(ctx context.Context, meta *server.SeenMeta, commits
 			return err
 		}
 		for _, revision := range some {
-			if revision.Doc == nil {
+			if revision.Doc == nil || revision.Salts != nil {
 				erased[revision.Key] = true
 			}
 			for _, x := range meta.Indexes[revision.Key.Kind()] {

@@ -107,31 +107,34 @@ func (in *inspection) compareRevision(e *store.Entity, want *expectation) error 
 		return nil
 	}
 	wanted, err := entity.DecodeRevision(&store.Entity{Key: e.Key, Value: want.value})
-	blank := got.Record.Erased
-	if err == nil && blank {
+	stored := got.Change(want.digest)
+	if err == nil && rules.Lacks(stored) != nil {
 		err = in.allowForErasure(got, wanted)
 	}
 	if err != nil {
 		return err
 	}
-	shape := &rules.Revision{Record: got.Record, Erasure: got.Erasure, Trail: wanted.Trail} // a commit has no salts
+	shape := *wanted // a commit has no salts
+	if shape.Record, shape.Erasure = got.Record, got.Erasure; e.Key.Kind == entity.Record {
+		shape.Redaction = got.Redaction
+	}
 	switch {
-	case !bytes.Equal(entity.EncodeRecord(shape).Value, want.value), e.Key.Kind == entity.Record && !strings.HasSuffix(got.Trail, wanted.Trail):
+	case !bytes.Equal(entity.EncodeRecord(&shape).Value, want.value), e.Key.Kind == entity.Record && !strings.HasSuffix(got.Trail, wanted.Trail):
 		in.faultIn(e.Key, want.commit, differs)
-	case blank && (got.Record.Doc != nil || got.Salt != ledger.Salt{}):
+	case stored.Erased && (stored.Doc != nil || stored.Salt != ledger.Salt{} || stored.Salts != nil):
 		in.faultIn(e.Key, want.commit, "is erased, but holds a document")
-	case !blank && got.Salt.Digest(got.Record.Doc) != want.digest:
+	case !stored.Erased && (!stored.Matches() || got.ByField != rules.Written(stored).ByField):
 		in.faultIn(e.Key, want.commit, "holds a document that does not match its digest")
 	}
 	return nil
 }
 
-// allowForErasure takes out of a blank revision what a scrub, or an erasure after the head, has put there.
+// allowForErasure takes out of a revision that lacks something what a scrub, or an erasure after the head, has put there.
 func (in *inspection) allowForErasure(got, wanted *rules.Revision) error {
 	key := got.Record.Key
 	latest, err := replayState{expectations: in.expected}.Current(key)
-	if latest == nil || got.Record.Rev >= latest.Erasure.Below {
-		in.blanks[key] = max(in.blanks[key], got.Record.Rev)
+	if in.gaps.Note(got.Change(ledger.Hash{}), got.Record.Commit); latest != nil {
+		in.gaps.Close(key, latest.Reach())
 	}
 	if got.Record.Erased = wanted.Record.Erased; got.Erasure.Commit > in.heads[key.Group()].No {
 		got.Erasure = wanted.Erasure

@@ -11,6 +11,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/read"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -33,8 +34,7 @@ type inspection struct {
 	broken map[ledger.Key]bool
 	// later holds, for a group, the entity that needs the latest commit beyond its head.
 	later map[ledger.Key]laterEntity
-	// blanks holds each key's last blank revision, until a commit that erases it is met.
-	blanks map[ledger.Key]int64
+	gaps  rules.Gaps
 }
 
 type laterEntity struct {
@@ -49,7 +49,7 @@ func (ins *Inspector) Inspect(ctx context.Context, span exchange.GroupRange, hea
 	in := &inspection{
 		Inspector: ins, ledgerID: ins.Meta.Last().LedgerID, expected: newExpectations(ctx),
 		heads: map[ledger.Key]exchange.GroupHead{}, reached: map[ledger.Key]ledger.Head{}, floors: exchange.Floors{}, tick: tick,
-		broken: map[ledger.Key]bool{}, later: map[ledger.Key]laterEntity{}, blanks: map[ledger.Key]int64{},
+		broken: map[ledger.Key]bool{}, later: map[ledger.Key]laterEntity{}, gaps: rules.Gaps{},
 	}
 	defer func() { err = errors.Join(err, in.expected.close()) }()
 	for _, h := range heads {
@@ -67,9 +67,9 @@ func (ins *Inspector) Inspect(ctx context.Context, span exchange.GroupRange, hea
 			return nil, err
 		}
 	}
-	for key, rev := range in.blanks {
+	for key := range in.gaps {
 		if !in.broken[key.Group()] {
-			in.sawLater(entity.RevisionKey(key, rev), 0)
+			in.sawLater(entity.RevisionKey(key, in.gaps.Worst(key).Rev), 0)
 		}
 	}
 	if err := in.explainLater(ctx); err != nil {

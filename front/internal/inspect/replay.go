@@ -60,8 +60,7 @@ func (in *inspection) replayArchived(ctx context.Context, ranges []exchange.Comm
 	for page, err := range in.Archived(ctx, ranges) {
 		for i := 0; i < len(page) && err == nil; i++ {
 			for j := range page[i].Changes { // as the front's own commits are
-				change := &page[i].Changes[j]
-				change.Doc, change.Salt, change.Erased = nil, ledger.Salt{}, false
+				new(rules.Revision).Fill(&page[i].Changes[j])
 			}
 			var refusal *ledger.Error
 			if refusal, err = in.replay(entity.StoredCommit{Commit: page[i]}, false); refusal != nil {
@@ -147,11 +146,7 @@ func (in *inspection) replay(c entity.StoredCommit, held bool) (refusal *ledger.
 			in.faults.Add(ledger.FaultFront.At(c.Group, c.No, "the Head entity, or the head in the root's Record, does not match the commit"))
 		}
 	}
-	for _, change := range c.Changes {
-		if change.Op == ledger.Erase && change.Rev >= in.blanks[change.Key] {
-			delete(in.blanks, change.Key)
-		}
-	}
+	in.gaps.Follow(c.Commit)
 	return nil, in.expected.add(effect, held, c.Packs, in.floors[c.Group])
 }
 

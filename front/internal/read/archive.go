@@ -134,12 +134,12 @@ func (rd *Reader) eachTrimmed(ctx context.Context, group ledger.Key, numbers []i
 	return nil
 }
 
-// ExplainsErased reports whether the front knows of an erasure for each document that the archive's commits lack.
+// ExplainsErased reports whether the front knows of an erasure for each document or field that the archive's commits lack.
 func (rd *Reader) ExplainsErased(ctx context.Context, commits []*ledger.Commit) (explained bool, _ error) {
 	explained = true
-	lacking := slices.DeleteFunc(writesOf(commits), func(change *ledger.Change) bool { return !change.Erased })
+	lacking := slices.DeleteFunc(writesOf(commits), func(change *ledger.Change) bool { return rules.Lacks(*change) == nil })
 	err := rd.eachLatest(ctx, lacking, func(change *ledger.Change, latest *rules.Revision) error {
-		explained = explained && latest != nil && change.Rev < latest.Erasure.Below
+		explained = explained && latest != nil && latest.Reach().Explains(*change)
 		return nil
 	})
 	return explained, err
@@ -166,7 +166,7 @@ func (rd *Reader) trimmedRevisions(ctx context.Context, latest *rules.Revision, 
 	for i, revision := range found {
 		// The warehouse may not have heard of a later ending, or of the latest erasure.
 		record := revision.Record
-		if record.Rev != from+int64(i) || record.Live() || record.EndedCommit > floor.No || record.Erased && record.Rev >= latest.Erasure.Below {
+		if record.Rev != from+int64(i) || record.Live() || record.EndedCommit > floor.No || !latest.Reach().Explains(revision.Change(ledger.Hash{})) {
 			break
 		}
 		sound = append(sound, latest.Conceal(revision))

@@ -58,7 +58,7 @@ func groupCommit(c *ledger.Commit) ledger.GroupCommit {
 		Commit: c.No, Hash: c.Hash, CommittedAt: c.Time, Actor: c.Actor, OnBehalfOf: c.OnBehalfOf, Reason: c.Reason,
 		CorrelationID: c.CorrelationID, TransactionID: c.TransactionID(), ImportedAt: c.ImportedAt(), IdempotencyKey: c.IdempotencyKey(), Changes: rules.Shown(c),
 	}
-	if path := ledger.Key(c.Extra[commitfield.Erase]); !path.IsNote() {
+	if path := ledger.Key(c.Extra[commitfield.Erase]); !path.IsNote() && c.Extra[commitfield.Personal] == "" {
 		out.Erases, out.Subtree = path, c.Extra[commitfield.Subtree] != ""
 	}
 	return out
@@ -87,11 +87,10 @@ func (rd *Reader) soundCommits(ctx context.Context, r exchange.CommitRange) ([]*
 // concealErased goes by the front, since the warehouse may not have heard of an erasure yet.
 func (rd *Reader) concealErased(ctx context.Context, commits []*ledger.Commit) error {
 	return rd.eachLatest(ctx, writesOf(commits), func(change *ledger.Change, latest *rules.Revision) error {
-		if latest != nil && change.Rev < latest.Erasure.Below {
-			change.Doc, change.Erased = nil, true
-		} else if change.Erased {
+		if latest = cmp.Or(latest, new(rules.Revision)); !latest.Reach().Explains(*change) {
 			return notArchived(fmt.Sprintf("revision %d of %s", change.Rev, change.Key))
 		}
+		latest.Conceal(rules.Written(*change)).Fill(change)
 		return nil
 	})
 }

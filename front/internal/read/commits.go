@@ -72,7 +72,7 @@ func (rd *Reader) Commits(ctx context.Context, refs []exchange.CommitRef, maxByt
 // fill gives a change the document of a revision, if that is the one which it wrote.
 func fill(change *ledger.Change, revision *rules.Revision) (filled bool) {
 	if revision != nil && revision.Record.Rev == change.Rev {
-		change.Doc, change.Salt = revision.Record.Doc, revision.Salt
+		change.Doc, change.Salt, change.Salts = revision.Record.Doc, revision.Salt, revision.Salts
 	}
 	return change.Doc != nil
 }
@@ -116,33 +116,35 @@ func (rd *Reader) eachLatest(ctx context.Context, changes []*ledger.Change, visi
 
 // explainErased marks the changes whose document a later commit has erased.
 func (rd *Reader) explainErased(ctx context.Context, bare []*ledger.Change) error {
-	below := map[ledger.Key]int64{}
+	below := map[ledger.Key]rules.Reach{}
 	for _, change := range bare {
 		if _, known := below[change.Key]; !known {
-			rev, err := rd.ErasedBelow(ctx, change.Key)
+			reach, err := rd.ErasedBelow(ctx, change.Key)
 			if err != nil {
 				return err
 			}
-			below[change.Key] = rev
+			below[change.Key] = reach
 		}
-		change.Erased = change.Rev < below[change.Key]
+		change.Erased = change.Rev < below[change.Key][rules.Document]
 	}
 	return nil
 }
 
 // ErasedBelow is an [exchange.ErasedBelow] that goes by the commits which the front holds.
-func (rd *Reader) ErasedBelow(ctx context.Context, key ledger.Key) (int64, error) {
+func (rd *Reader) ErasedBelow(ctx context.Context, key ledger.Key) (rules.Reach, error) {
 	e, err := store.Get(ctx, rd.Store, entity.RecordKey(key))
 	latest, _ := entity.DecodeRevision(e) // one that is unreadable proves nothing
-	if latest == nil || latest.Erasure.Commit == 0 {
-		return 0, err
+	if latest == nil {
+		return nil, err
+	} else if latest.Erasure.Commit == 0 {
+		return latest.Redaction.Below, nil
 	}
 	e, err = store.Get(ctx, rd.Store, entity.CommitKey(key.Group(), latest.Erasure.Commit))
 	erasing, _ := entity.DecodeCommit(e)
 	if erasing.Commit == nil || erasing.Sum(rd.Meta.Last().LedgerID) != erasing.Hash || !rules.Erases(erasing.Commit, key, latest.Erasure.Below-1) {
-		return 0, err
+		return latest.Redaction.Below, err
 	}
-	return latest.Erasure.Below, nil
+	return latest.Reach(), nil
 }
 
 // HeldCommits reads from the front as many of the first refs as fit, without their documents. If it lacks one, the error is [ErrNotHeld].
@@ -171,7 +173,7 @@ func (rd *Reader) BareCommits(ctx context.Context, r exchange.CommitRange, maxBy
 		return nil, cmp.Or(err, missing)
 	}
 	for _, change := range writesOf(commits) {
-		change.Doc = nil
+		change.Doc, change.Salts = nil, nil
 	}
 	return commits, nil
 }

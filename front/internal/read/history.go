@@ -40,7 +40,7 @@ func (rd *Reader) History(ctx context.Context, key ledger.Key, options ledger.Hi
 
 func (rd *Reader) historyPage(ctx context.Context, current *rules.Revision, from int64, limit int) (ledger.HistoryPage, error) {
 	latest := current.Record
-	found, err := rd.pastPage(ctx, current, from, min(latest.Rev, from+int64(limit)))
+	found, err := rd.PastPage(ctx, current, from, min(latest.Rev, from+int64(limit)))
 	if err != nil {
 		return ledger.HistoryPage{}, err
 	}

@@ -130,8 +130,8 @@ func (rd *Reader) Past(ctx context.Context, latest *rules.Revision, rev int64) (
 	return trimmed[0], nil
 }
 
-// pastPage returns the first of the past revisions with from <= rev < to, wherever they are, up to about a page's bytes.
-func (rd *Reader) pastPage(ctx context.Context, latest *rules.Revision, from, to int64) (page []*rules.Revision, _ error) {
+// PastPage returns the first of the past revisions with from <= rev < to, wherever they are, up to about a page's bytes.
+func (rd *Reader) PastPage(ctx context.Context, latest *rules.Revision, from, to int64) (page []*rules.Revision, _ error) {
 	var pace store.Pacer
 	for room := ledger.MaxReadBytes; from < to && room > 0; {
 		end := min(to, from+int64(pace.Round(room)))

@@ -188,6 +188,20 @@ func (st *Steward) reconcile(ctx context.Context) error {
 	}
 }
 
+// Schemas returns each that the ledger has held, the latest first.
+func (st *Steward) Schemas(ctx context.Context) (all []*schema.Schema, _ error) {
+	if err := st.reconcile(ctx); err != nil {
+		return nil, err
+	}
+	for version := st.Meta.Last().Schema.Version; version > 0; version-- {
+		s, err := st.load(ctx, version)
+		if all = append(all, s); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
 func (st *Steward) load(ctx context.Context, version int64) (*schema.Schema, error) {
 	source, err := st.source(ctx, version)
 	if err != nil {

@@ -105,7 +105,7 @@ var StatusOf = map[ledger.Code]int{
 	ledger.ErrInvalid: 400, ledger.ErrCrossGroup: 400,
 	ledger.ErrUnauthenticated: 401, ledger.ErrForbidden: 403,
 	ledger.ErrNotFound: 404, ledger.ErrDeleted: 410, ledger.ErrErased: 410,
-	ledger.ErrExists: 409, ledger.ErrNotUnique: 409, ledger.ErrGuardFailed: 409, ledger.ErrIdempotencyMismatch: 409,
+	ledger.ErrExists: 409, ledger.ErrHeld: 409, ledger.ErrNotUnique: 409, ledger.ErrGuardFailed: 409, ledger.ErrIdempotencyMismatch: 409,
 	ledger.ErrRevisionMismatch: 412, ledger.ErrRevisionRequired: 428, ledger.ErrTooLarge: 413, ledger.ErrSchemaViolation: 422,
 	ledger.ErrUnavailable: 503, ledger.ErrOutcomeUnknown: 503,
 }

@@ -38,7 +38,7 @@ func Items(value []byte) [][]byte {
 	items := make([][]byte, 0, 16)
 	value = bytes.TrimSpace(value)
 	for from := 1; from < len(value)-1; {
-		to := itemEnd(value, from)
+		to := ItemEnd(value, from)
 		if item := bytes.TrimSpace(value[from:to]); len(item) > 0 {
 			items = append(items, slices.Clip(item))
 		}
@@ -47,9 +47,9 @@ func Items(value []byte) [][]byte {
 	return items
 }
 
-// itemEnd returns the place of the comma, colon or bracket after the item that starts at i.
+// ItemEnd returns the place of the comma, colon or bracket after the item that starts at i.
 // Canonical text needs no validation, which makes this several times faster than a decoder.
-func itemEnd(value []byte, i int) int {
+func ItemEnd(value []byte, i int) int {
 	for depth := 0; i < len(value); i++ {
 		switch value[i] {
 		case '"':
@@ -182,8 +182,8 @@ func Member(object []byte, name string) []byte {
 func memberAt(object []byte, name string) (from, to int, found bool) {
 	quoted := Quote(name)
 	for at := 1; at < len(object)-1; at = to + 1 {
-		colon := itemEnd(object, at)
-		if to = itemEnd(object, colon+1); bytes.Equal(object[at:colon], quoted) && colon < to {
+		colon := ItemEnd(object, at)
+		if to = ItemEnd(object, colon+1); bytes.Equal(object[at:colon], quoted) && colon < to {
 			return colon + 1, to, true
 		}
 	}

@@ -29,11 +29,18 @@ const (
 	Step = "step"
 	// Job is the SQL transaction that asked for a commit.
 	Job = "job"
+	// ApprovedBy comes with it if the job needed approval.
+	ApprovedBy = "approved_by"
 	// Refusal is the code with which queued work was refused.
 	Refusal = "refusal"
 	// Erase is the key that an erasure was asked for. Subtree is set if that covers all beneath it.
 	Erase   = "erase"
 	Subtree = "subtree"
+	// Personal comes with them if only some fields are erased: a JSON object of kinds, each with a list of paths.
+	Personal = "personal"
+	// Hold is the key that a commit put under legal hold, and Release the one whose hold it ended.
+	Hold    = "hold"
+	Release = "release"
 	// ImportedAt marks a commit of imported history with the true time of its loading, in RFC 3339. ImportedBy is who loaded it.
 	ImportedAt = "imported_at"
 	ImportedBy = "imported_by"

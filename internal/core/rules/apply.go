@@ -36,9 +36,14 @@ func (p *Plan) apply(state State, stamp Stamp) (*Effect, error) {
 		return nil, p.work.Refusal
 	}
 	d := p.newDrafts(state, stamp)
+	if err := p.erasing.checkHolds(d); err != nil {
+		return nil, err
+	}
 	outcomes, err := p.applyOps(d, stamp)
 	if err == nil && p.tree != nil {
 		err = p.tree.note(d, stamp)
+	} else if err == nil && p.holding != nil {
+		err = p.holding.note(d, stamp)
 	}
 	if err != nil {
 		return nil, err

@@ -176,16 +176,30 @@ func (n note) encode(what string) ([]byte, error) {
 }
 
 func (d *draft) addNote(name string, doc []byte, stamp Stamp) (*Revision, error) {
-	salt := ledger.Salt(stamp.NewID())
-	return d.enact(ledger.Change{Op: ledger.Add, Key: NoteKey(d.Commit.Group, d.Commit.No, name), Doc: doc, Salt: salt, Digest: salt.Digest(doc)}, nil)
+	return d.enact(writing(ledger.Add, NoteKey(d.Commit.Group, d.Commit.No, name), doc, stamp), nil)
+}
+
+// putNote writes one that lasts from commit to commit. old is nil the first time.
+func (d *draft) putNote(key ledger.Key, old *Revision, doc []byte, stamp Stamp) error {
+	op := ledger.Add
+	if old != nil {
+		op = ledger.Update
+	}
+	_, err := d.enact(writing(op, key, doc, stamp), old)
+	return err
 }
 
 // Shown returns the commit's changes as readers get them: without salts, and without the ledger's own notes.
 func Shown(c *ledger.Commit) (shown []ledger.FeedChange) {
 	for _, x := range c.Changes {
-		if !x.Key.IsNote() {
-			shown = append(shown, ledger.FeedChange{Op: x.Op, Key: x.Key, Rev: x.Rev, Seq: x.Seq, Doc: x.Doc, Erased: x.Erased})
+		if x.Key.IsNote() {
+			continue
 		}
+		change := ledger.FeedChange{Op: x.Op, Key: x.Key, Rev: x.Rev, Seq: x.Seq, Doc: x.Doc, Erased: x.Erased}
+		if x.Op == ledger.Redact {
+			change.Fields = RedactedBy(c, x.Key)
+		}
+		shown = append(shown, change)
 	}
 	return shown
 }

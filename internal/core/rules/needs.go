@@ -48,7 +48,7 @@ func (p *Plan) appendNeeded(records []ledger.Key, counters []ledger.Collection, 
 
 // boundKind returns nil if no need can bear on an operation.
 func (p *Plan) boundKind(op ledger.Op, key ledger.Key) *schema.Kind {
-	if op.Op == ledger.Check || op.Op == ledger.Erase {
+	if op.Op == ledger.Check || p.erasing != nil {
 		return nil
 	}
 	k := kindIn(p.schema, key)

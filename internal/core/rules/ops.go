@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
+	"github.com/daifuku-ledger/daifuku/internal/core/digest"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 )
@@ -15,7 +16,9 @@ func (d *draft) apply(op ledger.Op, old *Revision, stamp Stamp, p *Plan) (*Revis
 	switch {
 	case op.Op == ledger.Erase:
 		return d.erase(old)
-	case op.Op != ledger.Check && p.work.predates(old):
+	case op.Op == ledger.Redact:
+		return d.redact(old, p.erasing.Fields[op.Key.Kind()], stamp)
+	case op.Op != ledger.Check && p.work.predates(op, old):
 		return nil, ledger.ErrErased.Errorf("%s was erased after this was asked for", op.Key)
 	case p.tree != nil && old != nil && (!op.Rev.Matches(old.Record) || old.Record.Erased):
 		return old, nil // another writer has come between
@@ -29,7 +32,6 @@ func (d *draft) apply(op ledger.Op, old *Revision, stamp Stamp, p *Plan) (*Revis
 	if err == nil {
 		doc, err = d.complete(p.schema, op.Key, old, doc)
 	}
-	change := ledger.Change{Op: op.Op, Key: op.Key, Doc: doc}
 	switch {
 	case err != nil:
 		return nil, err
@@ -41,13 +43,17 @@ func (d *draft) apply(op ledger.Op, old *Revision, stamp Stamp, p *Plan) (*Revis
 	case holds(old, op.Doc) || holds(old, doc):
 		return old, nil
 	case LiveDoc(old) == nil:
-		change.Op = ledger.Add
+		op.Op = ledger.Add
 	default:
-		change.Op = ledger.Update
+		op.Op = ledger.Update
 	}
-	change.Salt = ledger.Salt(stamp.NewID())
-	change.Digest = change.Salt.Digest(doc)
-	return d.enact(change, old)
+	return d.enact(writing(op.Op, op.Key, doc, stamp), old)
+}
+
+// writing returns the change that gives a key a document.
+func writing(op ledger.OpKind, key ledger.Key, doc []byte, stamp Stamp) ledger.Change {
+	seed := ledger.Salt(stamp.NewID())
+	return ledger.Change{Op: op, Key: key, Doc: doc, Salt: seed, Digest: digest.Of(seed, doc)}
 }
 
 func (d *draft) check(op ledger.Op, latest *Revision) *Revision {

@@ -28,14 +28,16 @@ type Plan struct {
 	lists    []plannedList
 	// timers is commitfield.Timers, or "".
 	timers string
-	// extra is set for work, an erasure and a version of the schema, which make a commit even if they change nothing.
+	// extra is set for work, an erasure, a hold and a version of the schema, which make a commit even if they change nothing.
 	extra map[string]string
 	work  *Work
 	// version is set for a version of the schema, and is the document of its note.
 	version []byte
 	watches []*watch
 	// tree is set for a step of deleting a tree, or of undoing that.
-	tree *TreeStep
+	tree    *TreeStep
+	erasing *Erasing
+	holding *holding
 }
 
 // Prepare checks all that can be checked without the group's state. An add to a

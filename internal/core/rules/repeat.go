@@ -106,7 +106,7 @@ func (p *Plan) Repeat(parts []*ledger.Commit, history History) (ledger.Result, e
 			}
 		}
 		// What an erased revision held is not known. Unless the put wrote a later one, the answer below is that it was erased.
-		unknown := op.Op == ledger.Put && latest[key] != nil && latest[key].Record.Erased && (len(changes) == 0 || changes[0].Key != key)
+		unknown := op.Op == ledger.Put && latest[key].hasLostSeed() && (len(changes) == 0 || changes[0].Key != key)
 		switch {
 		case op.Op == ledger.Put && (holds(latest[key], op.Doc) || slices.Contains(unchanged, strconv.Itoa(i))), unknown:
 		case op.Op != ledger.Check:
@@ -125,6 +125,8 @@ func (p *Plan) Repeat(parts []*ledger.Commit, history History) (ledger.Result, e
 		}
 		if outcomes[i] = latest[key]; outcomes[i] != nil && outcomes[i].Record.Erased {
 			return ledger.Result{}, atOp(outcomes[i].Record.Gone(), i, key)
+		} else if outcomes[i].hasLostSeed() {
+			return ledger.Result{}, p.partlyErased(first)
 		}
 	}
 	if len(changes) != len(p.lists) {
@@ -135,7 +137,7 @@ func (p *Plan) Repeat(parts []*ledger.Commit, history History) (ledger.Result, e
 		if err != nil {
 			return ledger.Result{}, err
 		} else if stored.Record.Erased {
-			return ledger.Result{}, ledger.ErrErased.Errorf("commit %d of %s used this idempotency key, and part of it was erased", first.No, p.group)
+			return ledger.Result{}, p.partlyErased(first)
 		}
 		outcomes = append(outcomes, stored)
 	}
@@ -147,13 +149,17 @@ func (p *Plan) Repeat(parts []*ledger.Commit, history History) (ledger.Result, e
 	return result, nil
 }
 
+func (p *Plan) partlyErased(first *ledger.Commit) error {
+	return ledger.ErrErased.Errorf("commit %d of %s used this idempotency key, and part of it was erased", first.No, p.group)
+}
+
 // leftBy returns a revision as a change left it.
 func leftBy(change ledger.Change, history History) (*Revision, error) {
 	revision, err := history.Revision(change.Key, change.Rev)
 	if err != nil || !change.Writes() {
 		return revision, err
 	}
-	return &Revision{Record: revision.Record.BeforeEnding(), Salt: revision.Salt}, nil
+	return &Revision{Record: revision.Record.BeforeEnding(), Salt: revision.Salt, Salts: revision.Salts}, nil
 }
 
 // mismatch carries what the first request wrote. Its checks left no trace.

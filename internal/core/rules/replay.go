@@ -17,7 +17,7 @@ func Replay(state State, c *ledger.Commit, ledgerID ledger.ID) (*Effect, error) 
 	case c.No != head.No+1 || c.Prev != head.Hash || !c.Time.After(head.Time):
 		return nil, ledger.ErrInvalid.Errorf("commit %d does not follow commit %d", c.No, head.No)
 	}
-	d := newDraft(state, &ledger.Commit{Group: c.Group, No: c.No, Time: c.Time})
+	d := newDraft(state, &ledger.Commit{Group: c.Group, No: c.No, Time: c.Time, Extra: c.Extra})
 	for _, change := range c.Changes {
 		if !change.Key.IsNote() && change.Key.Validate() != nil || change.Key.Group() != c.Group {
 			return nil, ledger.ErrInvalid.Errorf("commit %d changes %q, which is no key of its group", c.No, change.Key)
@@ -54,7 +54,7 @@ func faultAfter(c ledger.Change, old *Revision) string {
 		return fmt.Sprintf("it erases %s, which is not deleted", c.Key)
 	case c.Op == ledger.Add && live:
 		return fmt.Sprintf("it adds %s, which is live", c.Key)
-	case c.Op != ledger.Add && c.Op != ledger.Erase && !live && (c.Op != ledger.Undo || old == nil):
+	case c.Op != ledger.Add && c.Op != ledger.Erase && !live && (c.Op != ledger.Undo && c.Op != ledger.Redact || old == nil):
 		return fmt.Sprintf("it changes %s, which is not live", c.Key)
 	}
 	return ""

@@ -152,7 +152,7 @@ func withDefaults(s Schema, record ledger.Record) []byte {
 
 // judge returns what is wrong with an operation's step from one revision to another.
 func (p *Plan) judge(state State, op ledger.Op, old, outcome *Revision) []ledger.Violation {
-	if p.schema == nil || p.foresees || op.Op == ledger.Erase || outcome == nil || outcome == old {
+	if p.schema == nil || p.foresees || p.erasing != nil || outcome == nil || outcome == old {
 		return nil
 	}
 	w := schema.Write{Key: op.Key, Before: lastDoc(old), After: LiveDoc(outcome)}

@@ -57,7 +57,7 @@ func (p *Plan) checkSearch(w *watch, span ledger.Span, commits []*ledger.Commit,
 			return err
 		}
 		for _, r := range some {
-			if run == nil || r.Doc == nil || run.Place(r.Key, r.Doc) != nil {
+			if run == nil || r.Doc == nil || r.Salts != nil || run.Place(r.Key, r.Doc) != nil {
 				return w.overtaken(madeBy[r], span)
 			}
 			r.Doc = nil

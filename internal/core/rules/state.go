@@ -90,10 +90,11 @@ func (d *draft) past(latest *Revision, rev int64) (*Revision, error) {
 	}
 	for _, revision := range d.Past {
 		if revision.Record.Key == key && revision.Record.Rev == rev {
-			return revision, nil
+			return latest.Conceal(revision), nil
 		}
 	}
-	return d.base.Past(key, rev)
+	revision, err := d.base.Past(key, rev)
+	return latest.Conceal(revision), err
 }
 
 // enact adds a change that the rules have allowed. It fills in the change's rev
@@ -116,15 +117,15 @@ func (d *draft) enact(change ledger.Change, old *Revision) (*Revision, error) {
 		latest = old.Blanked()
 		latest.Erasure = Erasure{Below: change.Rev + 1, Commit: d.Commit.No, Time: d.Commit.Time}
 	} else if change.Writes() {
-		var erasure Erasure
-		if old != nil {
-			change.Rev, erasure = change.Rev+1, old.Erasure
+		latest = Written(change)
+		if latest.Record.Commit, latest.Record.CreatedAt = d.Commit.No, d.Commit.Time; old != nil {
+			change.Rev++
+			latest.Record.Rev, latest.Erasure, latest.Redaction = change.Rev, old.Erasure, old.Redaction
 			d.Past = append(d.Past, old)
 		}
-		latest = &Revision{Salt: change.Salt, Erasure: erasure, Record: ledger.Record{
-			Key: change.Key, Rev: change.Rev, Doc: change.Doc, Seq: change.Seq,
-			Commit: d.Commit.No, CreatedAt: d.Commit.Time, Erased: change.Erased,
-		}}
+		if change.Op == ledger.Redact {
+			latest.Redaction = latest.Redaction.Then(change.Rev, d.Commit.Time, RedactedBy(d.Commit, change.Key))
+		}
 	}
 	d.bytes += len(change.Doc)
 	d.Current[change.Key] = latest
@@ -168,18 +169,6 @@ func (d *draft) count(change *ledger.Change) error {
 	d.Counters[collection] = counter
 	return nil
 }
-
-// Revision is a record as it is stored: with the salt of its digest, which is never served.
-type Revision struct {
-	Record  ledger.Record
-	Salt    ledger.Salt
-	Erasure Erasure
-	// Trail is the store's own, and the rules only carry it along.
-	Trail string
-}
-
-// LastCommit is the record's, or that of a later erasure.
-func (r *Revision) LastCommit() int64 { return max(r.Record.LastCommit(), r.Erasure.Commit) }
 
 func setExtra(c *ledger.Commit, name, value string) {
 	if c.Extra == nil {

@@ -78,16 +78,11 @@ func (s *TreeStep) note(d *draft, stamp Stamp) error {
 	default:
 		next.From = latest.From
 	}
-	change := ledger.Change{Op: ledger.Add, Key: DeletionKey(s.Top), Salt: ledger.Salt(stamp.NewID())}
-	if old != nil {
-		change.Op = ledger.Update
-	}
-	if change.Doc, err = json.Marshal(next); err != nil {
+	doc, err := json.Marshal(next)
+	if err != nil {
 		return err
 	}
-	change.Digest = change.Salt.Digest(change.Doc)
-	_, err = d.enact(change, old)
-	return err
+	return d.putNote(DeletionKey(s.Top), old, doc, stamp)
 }
 
 // waives reports whether one kind's need of another is left unjudged, where the other record is this key. Kinds that need each other

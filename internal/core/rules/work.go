@@ -109,8 +109,3 @@ func (p *Plan) explain(refusal *ledger.Error) note {
 	why.Error = strings.ToValidUTF8(strings.ReplaceAll(refusal.Detail[:min(len(refusal.Detail), maxDetail)], "\x00", "?"), "?")
 	return why
 }
-
-// predates reports whether the key was erased after the work was asked for.
-func (w *Work) predates(latest *Revision) bool {
-	return w != nil && latest != nil && latest.Erasure.Commit > 0 && !w.Asked.After(latest.Erasure.Time)
-}

@@ -102,7 +102,7 @@ func TestAnErasedRevisionCannotComeBack(t *testing.T) {
 	g := newGroup(t)
 	g.must(`{"ops":[{"op":"add","key":"A/1","doc":{"secret":1}},{"op":"patch","key":"A/1","rev":0,"doc":{"secret":2}}]}`)
 	asked := g.Head("").Time
-	erasure, err := g.run(rules.PrepareErasure("A/1", []ledger.Key{"A/1"}, ledger.EraseOptions{}))
+	erasure, err := g.run(rules.PrepareErasure(rules.Erasing{Path: "A/1"}, []ledger.Key{"A/1"}))
 	testenv.Check(t, err)
 	latest := g.current["A/1"]
 	if !rules.Erases(erasure, "A/1", 1) || rules.Erases(erasure, "A/1", 2) || latest.Record.Doc != nil || latest.Conceal(g.past[0]).Record.Doc != nil {

@@ -38,7 +38,11 @@ func (x *restoration) carryOver(ctx context.Context, side *Side, p compare.Pair)
 		x.Log.Warn("history is given up as lost", "group", p.Group, "problem", lost.Problem)
 		b.origin.Reason, x.result.Lost = b.origin.Reason+": "+lost.Problem, x.result.Lost+p.LostThrough-p.Warehouse.No
 	}
-	if err := cmp.Or(b.eraseLike(latests), b.writeLike(latests), x.Warehouse.ReleaseAll(ctx)); err != nil {
+	holds, err := side.Contents.Current(ctx, rules.HoldsKey(p.Group))
+	if err != nil {
+		return link.StoreError(err)
+	}
+	if err := cmp.Or(b.eraseLike(latests), b.writeLike(latests), b.holdLike(holds), x.Warehouse.ReleaseAll(ctx)); err != nil {
 		return fmt.Errorf("group %s: %w", p.Group, err)
 	}
 	for _, c := range b.commits {
@@ -77,13 +81,33 @@ func (x *restoration) readBranch(ctx context.Context, group ledger.Key) (*branch
 func (b *branch) eraseLike(latests []*rules.Revision) error {
 	for _, latest := range latests {
 		key := latest.Record.Key
-		if own := b.records[key]; own != nil && own.Erasure.Time.Before(latest.Erasure.Time) {
-			if err := b.apply(rules.PrepareErasure(key, []ledger.Key{key}, ledger.EraseOptions{Origin: b.origin})); err != nil {
-				return err
-			}
+		own, again := b.records[key], rules.Erasing{Path: key, PastHolds: true, Origin: b.origin}
+		var err error
+		if own != nil && own.Erasure.Time.Before(latest.Erasure.Time) {
+			err = b.apply(rules.PrepareErasure(again, []ledger.Key{key}))
+		}
+		if own != nil && own.Redaction.Time.Before(latest.Redaction.Time) && err == nil {
+			// A redaction that the warehouse has is not made again, since its fields may have been given new values.
+			again.Fields = rules.Fields{key.Kind(): slices.Sorted(slices.Values(latest.Redaction.Below.Paths(own.Redaction.Below[rules.Seed])))}
+			err = b.apply(rules.PrepareErasure(again, []ledger.Key{key}))
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// holdLike places each hold that the warehouse has lost. One that was released stays, which loses nothing.
+func (b *branch) holdLike(note *rules.Revision) error {
+	held, err := rules.ReadHolds(note)
+	for i := 0; i < len(held) && err == nil; i++ {
+		var own []ledger.Key
+		if own, err = rules.ReadHolds(b.records[note.Record.Key]); err == nil && !slices.Contains(own, held[i]) {
+			err = b.apply(rules.PrepareHold(held[i], false, b.origin))
+		}
+	}
+	return err
 }
 
 // writeLike gives each key the front's document, and deletes it if the front has.

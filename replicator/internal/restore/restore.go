@@ -45,8 +45,9 @@ type Contents interface {
 	Inspect(ctx context.Context, span exchange.GroupRange, heads []exchange.GroupHead, tick func()) ([]ledger.Fault, error)
 	Stored(ctx context.Context, group ledger.Key) iter.Seq2[exchange.CommitRef, error]
 	Commits(ctx context.Context, refs []exchange.CommitRef, maxBytes int) ([]*ledger.Commit, error)
-	ErasedBelow(ctx context.Context, key ledger.Key) (int64, error)
+	ErasedBelow(ctx context.Context, key ledger.Key) (rules.Reach, error)
 	Latests(ctx context.Context, group ledger.Key) iter.Seq2[*rules.Revision, error]
+	Current(ctx context.Context, key ledger.Key) (*rules.Revision, error)
 	Plant(ctx context.Context, floors exchange.Floors, records iter.Seq2[[]exchange.BaseRecord, error], keys iter.Seq2[[]exchange.UsedKey, error]) error
 	Wipe(ctx context.Context, group ledger.Key) error
 	Extend(ctx context.Context, commits []*ledger.Commit) error

@@ -40,7 +40,7 @@ func (v *verification) remains(ctx context.Context, erasures []exchange.Erasure)
 	for _, e := range erasures {
 		if i := slices.IndexFunc(e.Keys, func(key ledger.Key) bool { return 0 < written[key] && written[key] < e.Commit }); i >= 0 {
 			faults = append(faults, ledger.FaultUnerased.At(e.Group, e.Commit,
-				"the front still holds the document that commit %d gave %s", written[e.Keys[i]], e.Keys[i]))
+				"the front still holds what commit %d gave %s", written[e.Keys[i]], e.Keys[i]))
 		}
 	}
 	return faults, link.StoreError(err)

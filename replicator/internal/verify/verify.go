@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/replicator/internal/compare"
@@ -19,7 +20,7 @@ import (
 type Front interface {
 	Identity(ctx context.Context) (exchange.Identity, error)
 	Inspect(ctx context.Context, span exchange.GroupRange, heads []exchange.GroupHead, tick func()) ([]ledger.Fault, error)
-	ErasedBelow(ctx context.Context, key ledger.Key) (int64, error)
+	ErasedBelow(ctx context.Context, key ledger.Key) (rules.Reach, error)
 	Remains(ctx context.Context, erasures []exchange.Erasure) (map[ledger.Key]int64, error)
 	CheckIndexes(ctx context.Context, repair bool, tick func(), report func([]ledger.Fault)) (entries int64, _ error)
 	Commits(ctx context.Context, refs []exchange.CommitRef, maxBytes int) ([]*ledger.Commit, error)

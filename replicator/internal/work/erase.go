@@ -61,6 +61,9 @@ func (w *Workers) purge(ctx context.Context, erasures []exchange.Ticket) error {
 }
 
 func (w *Workers) finishErasure(ctx context.Context, identity exchange.Identity, e exchange.Erasure, purged []exchange.Ticket) error {
+	if err := w.Warehouse.FinishRedaction(ctx, identity, e); err != nil {
+		return err
+	}
 	for erased := []ledger.Key(nil); ; {
 		left, err := w.Warehouse.FinishErasure(ctx, identity, e, purged)
 		switch {

@@ -39,6 +39,7 @@ type Warehouse interface {
 	EndLeases(ctx context.Context) error
 	Schema(ctx context.Context) (*schema.Schema, error)
 	TakeErasures(ctx context.Context, front exchange.Identity) ([]exchange.Erasure, error)
+	FinishRedaction(ctx context.Context, front exchange.Identity, e exchange.Erasure) error
 	FinishErasure(ctx context.Context, front exchange.Identity, e exchange.Erasure, purged []exchange.Ticket) (exchange.Leftovers, error)
 }
 

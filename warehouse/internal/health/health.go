@@ -111,16 +111,24 @@ func (w Monitor) appendHeldBack(ctx context.Context, warnings []ledger.Warning) 
 }
 
 // Exposed lists the functions that ask for changes, or run as the owner, and that every user may call.
-// PostgreSQL makes each function so, and a dump without rights leaves out the migrations' REVOKE.
-const Exposed = `pg_proc WHERE pronamespace = to_regnamespace('daifuku') AND (prosecdef OR proname IN ('begin_job', 'request'))
+// PostgreSQL makes each function so, and a dump without rights leaves out the migrations' REVOKE. Every policy calls daifuku.reach.
+const Exposed = `pg_proc WHERE pronamespace = to_regnamespace('daifuku') AND (prosecdef AND proname <> 'reach' OR proname IN ('begin_job', 'request'))
         AND has_function_privilege('public', oid, 'EXECUTE')`
 
-// InspectRights checks that only those who were given the right can ask for changes.
+// InspectRights checks that only those who were given the right can ask for changes, and that no limited role can read all.
 func (w Monitor) InspectRights(ctx context.Context) ([]ledger.Fault, error) {
-	names, err := pg.Value[sql.NullString](ctx, w, w.Pool, `SELECT string_agg('daifuku.' || proname, ', ' ORDER BY proname) FROM `+Exposed)
-	if err != nil || !names.Valid {
-		return nil, err
-	}
-	return []ledger.Fault{ledger.FaultDerived.At("", 0, "every user may call %s, and so change records, as after a dump without rights; "+
-		"daifuku migrate up, run as the owner, takes that right back", names.String)}, nil
+	return pg.Call(ctx, w, func() (faults []ledger.Fault, err error) {
+		var exposed, unguarded sql.NullString
+		err = w.Pool.QueryRowContext(ctx, `SELECT (SELECT string_agg('daifuku.' || proname, ', ' ORDER BY proname) FROM `+Exposed+`),
+			(SELECT string_agg(oid::regclass::text, ', ' ORDER BY relname) FROM daifuku.unguarded())`).Scan(&exposed, &unguarded)
+		if exposed.Valid {
+			faults = append(faults, ledger.FaultDerived.At("", 0, "every user may call %s, and so change records, as after a dump without rights; "+
+				"daifuku migrate up, run as the owner, takes that right back", exposed.String))
+		}
+		if unguarded.Valid {
+			faults = append(faults, ledger.FaultDerived.At("", 0, "a role that is limited to some keys can read all of %s; "+
+				"run daifuku grant for any such role again, as the owner", unguarded.String))
+		}
+		return faults, err
+	})
 }

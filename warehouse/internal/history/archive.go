@@ -1,14 +1,12 @@
 package history
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"iter"
 	"slices"
 	"time"
 
-	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -45,19 +43,21 @@ func (w Reader) ArchivedOutcome(ctx context.Context, front exchange.Identity, ch
 }
 
 // revisionColumns are those of a row r that writes a revision, and of the row e that ends it, if any.
-const revisionColumns = `coalesce(r.rev, -1), coalesce(r.seq, 0), coalesce(r.commit_no, 0), r.committed_at, r.digest, r.salt, r.doc,
+const revisionColumns = `coalesce(r.rev, -1), coalesce(r.seq, 0), coalesce(r.commit_no, 0), r.committed_at, r.digest, r.salt, r.salts, r.doc,
 	coalesce(e.commit_no, 0), e.committed_at, coalesce(e.op, '')`
 
 // scanRevision reads those, and then any more. The revision is nil if there is no such row, and sound if its document is erased or matches its digest.
 func scanRevision(rows *sql.Rows, more ...any) (_ *rules.Revision, sound bool, _ error) {
 	var (
-		r                 rules.Revision
-		created, ended    sql.NullTime
-		digest, salt, doc sql.RawBytes
-		endedBy           ledger.OpKind
+		record         ledger.Record
+		created, ended sql.NullTime
+		content        Content
+		endedBy        ledger.OpKind
+		change         ledger.Change
 	)
-	record := &r.Record
-	err := rows.Scan(append([]any{&record.Rev, &record.Seq, &record.Commit, &created, &digest, &salt, &doc, &record.EndedCommit, &ended, &endedBy}, more...)...)
+	err := rows.Scan(append([]any{
+		&record.Rev, &record.Seq, &record.Commit, &created, &content.Digest, &content.Salt, &content.Salts, &content.Doc, &record.EndedCommit, &ended, &endedBy,
+	}, more...)...)
 	if err != nil || record.Rev < 0 {
 		return nil, false, err
 	}
@@ -66,13 +66,11 @@ func scanRevision(rows *sql.Rows, more ...any) (_ *rules.Revision, sound bool, _
 			record.End = ledger.Deleted
 		}
 	}
-	if record.Erased = salt == nil && doc == nil; record.Erased {
-		return &r, true, nil
-	}
-	record.Doc, _ = canon.Value(doc, len(doc)) // if that fails, so does the digest
-	sound = fill(r.Salt[:], salt)
-	sum := r.Salt.Digest(record.Doc)
-	return &r, sound && bytes.Equal(sum[:], digest), nil
+	sound = content.Fill(&change) && (change.Erased || change.Matches())
+	revision := rules.Written(change)
+	record.Doc, record.Erased = change.Doc, change.Erased
+	revision.Record = record
+	return revision, sound, nil
 }
 
 // ArchivedRevisions returns those that it has of a key with from <= rev < to, up to any that is damaged.

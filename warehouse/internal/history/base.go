@@ -7,8 +7,11 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/lib/pq"
+
+	"encoding/json"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
@@ -31,7 +34,8 @@ func lastEnding(op, revisions string) string {
 }
 
 var selectBase = `SELECT ` + revisionColumns + `, k.key, coalesce(x.rev + 1, 0), coalesce(x.commit_no, 0), x.committed_at, daifuku.is_erased(k.key, r.rev),
-		coalesce(e.commit_no, (SELECT commit_no FROM daifuku.change_log WHERE key = k.key AND rev = coalesce(d.rev + 1, 0) AND digest IS NOT NULL), 0)
+		coalesce(e.commit_no, (SELECT commit_no FROM daifuku.change_log WHERE key = k.key AND rev = coalesce(d.rev + 1, 0) AND digest IS NOT NULL), 0),
+		(SELECT jsonb_agg(z ORDER BY z.rev) FROM (SELECT rev, committed_at AS at, fields, commit_no <= k.through AS based FROM daifuku.redactions WHERE key = k.key OFFSET 0) z)
 	FROM (
 		SELECT i, through, key FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS s (g, through, i), LATERAL (
 			WITH RECURSIVE walk (key) AS (
@@ -56,10 +60,15 @@ func scanBase(rows *sql.Rows, row *baseRow) error {
 	var erasure rules.Erasure
 	var erasedAt sql.NullTime
 	var covered bool
-	revision, sound, err := scanRevision(rows, &row.key, &erasure.Below, &erasure.Commit, &erasedAt, &covered, &row.Counted)
+	var redactions sql.RawBytes
+	revision, sound, err := scanRevision(rows, &row.key, &erasure.Below, &erasure.Commit, &erasedAt, &covered, &row.Counted, &redactions)
 	if revision == nil {
 		return err
-	} else if !sound || revision.Record.Erased && !covered {
+	}
+	based, all, err := sumUp(redactions)
+	if revision.Redaction = based; err != nil {
+		return err
+	} else if !sound || !covered && !all.Below.Explains(revision.Change(ledger.Hash{})) {
 		return fmt.Errorf("revision %d of %s is missing or does not match its digest; run daifuku verify", revision.Record.Rev, row.key)
 	}
 	if erasedAt.Valid {
@@ -67,6 +76,25 @@ func scanBase(rows *sql.Rows, row *baseRow) error {
 	}
 	revision.Record.Key, revision.Erasure, row.Revision = row.key, erasure, revision
 	return nil
+}
+
+// sumUp reads a key's redactions, and returns those up to the floor, and all.
+func sumUp(redactions []byte) (based, all rules.Redaction, err error) {
+	var each []struct {
+		Rev    int64
+		At     time.Time
+		Fields []string
+		Based  bool
+	}
+	if redactions != nil {
+		err = json.Unmarshal(redactions, &each)
+	}
+	for _, r := range each {
+		if all = all.Then(r.Rev, r.At.UTC(), r.Fields); r.Based {
+			based = all
+		}
+	}
+	return based, all, err
 }
 
 // Base yields, page by page and group by group, the latest revision of each key as of these floors.

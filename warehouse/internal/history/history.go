@@ -110,7 +110,7 @@ func (w Reader) readPage(ctx context.Context, ranges []exchange.CommitRange, lim
 			SELECT c.group_key, c.commit_no, c.committed_at, `+pg.OriginColumns+`,
 				c.extra, uuid_send(c.commit_id), c.prev_hash, c.hash, c.has_batch,
 				x.change_index, coalesce(x.committed_at = c.committed_at, true), coalesce(x.op, ''), coalesce(x.key, ''),
-				coalesce(x.kind, ''), coalesce(x.id, ''), coalesce(x.parent_key, ''), coalesce(x.rev, 0), coalesce(x.seq, 0), x.digest, x.salt, x.doc
+				coalesce(x.kind, ''), coalesce(x.id, ''), coalesce(x.parent_key, ''), coalesce(x.rev, 0), coalesce(x.seq, 0), x.digest, x.salt, x.salts, x.doc
 			FROM (
 				SELECT s.i, c.*, (SELECT true FROM daifuku.batch_log b WHERE b.batch_id = c.batch_id) IS NOT NULL AS has_batch
 				FROM unnest($1::text[], $2::bigint[], $3::bigint[]) WITH ORDINALITY AS s (g, after, through, i), LATERAL (
@@ -137,10 +137,10 @@ func (p *historyPage) scan(rows *sql.Rows) error {
 		kind, id                    string
 		parent                      ledger.Key
 		extra, commitID, prev, hash sql.RawBytes
-		digest, salt, doc           sql.RawBytes
+		content                     Content
 	)
 	err := rows.Scan(&c.Group, &c.No, &at, &c.Actor, &c.OnBehalfOf, &c.Reason, &c.CorrelationID, &extra, &commitID, &prev, &hash, &c.hasBatch,
-		&index, &sameTime, &change.Op, &change.Key, &kind, &id, &parent, &change.Rev, &change.Seq, &digest, &salt, &doc)
+		&index, &sameTime, &change.Op, &change.Key, &kind, &id, &parent, &change.Rev, &change.Seq, &content.Digest, &content.Salt, &content.Salts, &content.Doc)
 	if err != nil {
 		return err
 	}
@@ -158,22 +158,33 @@ func (p *historyPage) scan(rows *sql.Rows) error {
 		return nil
 	}
 	last := &p.commits[len(p.commits)-1]
-	whole := digest == nil && salt == nil && doc == nil
-	if digest != nil {
-		change.Erased = salt == nil && doc == nil // Inspect looks for the commit that erased it
-		whole = fill(change.Digest[:], digest) && (change.Erased || fill(change.Salt[:], salt)) && change.Writes()
-	}
-	if digest != nil && doc != nil {
-		change.Doc, _ = canon.Value(doc, len(doc)) // if that fails, so does the digest
-	}
+	whole := content.Fill(&change)
 	key := change.Key
 	if !whole || !sameTime || kind != key.Kind() || id != key.ID() || parent != key.Parent() {
 		last.flaw = fmt.Sprintf("the row of %s in commit %d has columns that do not follow from its key, time or digest", key, c.No)
 	} else if index.Int64 != int64(len(last.Changes)) && last.flaw == "" {
 		last.flaw = fmt.Sprintf("commit %d lacks its change number %d", c.No, len(last.Changes))
 	}
-	last.Changes, p.bytes = append(last.Changes, change), p.bytes+2*len(key)+len(doc)+200
+	last.Changes, p.bytes = append(last.Changes, change), p.bytes+2*len(key)+len(content.Doc)+len(content.Salts)+200
 	return nil
+}
+
+// Content is the columns of a row of change_log that hold its revision.
+type Content struct{ Digest, Salt, Salts, Doc sql.RawBytes }
+
+// Fill gives them to a change, and reports whether they are well formed. Whatever is missing counts as erased, and Inspect looks for the commit that did it.
+func (c Content) Fill(change *ledger.Change) (wellFormed bool) {
+	blank := c.Salt == nil && c.Salts == nil && c.Doc == nil
+	if c.Digest == nil {
+		return blank
+	}
+	if c.Doc != nil {
+		change.Doc, _ = canon.Value(c.Doc, len(c.Doc)) // if that fails, so does the digest
+	}
+	if change.Erased = blank; c.Salts != nil {
+		change.Salts, _ = canon.Value(c.Salts, len(c.Salts))
+	}
+	return fill(change.Digest[:], c.Digest) && change.Writes() && (blank || c.Salts != nil && c.Salt == nil || c.Salts == nil && fill(change.Salt[:], c.Salt))
 }
 
 // fill reports whether src had the right length.

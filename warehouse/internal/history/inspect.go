@@ -5,12 +5,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
 // Inspect recomputes these groups' hash chains from the stored documents, checks their cursors and links, and says where they
-// ended when it began. It calls tick for each commit. A missing document is a fault unless a later commit erased it:
+// ended when it began. It calls tick for each commit. A missing document or field is a fault unless a later commit erased it:
 // one that is here or, if unshipped is not nil, one that it knows of.
 func (w Reader) Inspect(ctx context.Context, ledgerID ledger.ID, groups []ledger.Key, unshipped exchange.ErasedBelow, tick func(*ledger.Commit),
 ) (map[ledger.Key]exchange.Tip, []ledger.Fault, error) {
@@ -20,7 +21,7 @@ func (w Reader) Inspect(ctx context.Context, ledgerID ledger.ID, groups []ledger
 // InspectAbove is Inspect, but takes each group's commits up to its floor on trust.
 func (w Reader) InspectAbove(ctx context.Context, ledgerID ledger.ID, groups []ledger.Key, floors exchange.Floors, unshipped exchange.ErasedBelow, tick func(*ledger.Commit),
 ) (map[ledger.Key]exchange.Tip, []ledger.Fault, error) {
-	in := &inspection{Reader: w, ledgerID: ledgerID, reached: map[ledger.Key]ledger.Head{}, missing: map[ledger.Key]missingDoc{}}
+	in := &inspection{Reader: w, ledgerID: ledgerID, reached: map[ledger.Key]ledger.Head{}, gaps: rules.Gaps{}}
 	for group, floor := range floors {
 		in.reached[group] = floor.Head
 	}
@@ -42,13 +43,10 @@ type inspection struct {
 	ledgerID ledger.ID
 	faults   exchange.Faults
 	reached  map[ledger.Key]ledger.Head
-	// missing holds each key's last revision without a document, until a commit that erases it is met.
-	missing map[ledger.Key]missingDoc
+	gaps     rules.Gaps
 	// linked are the sound commits of the present page that belong to a transaction across groups.
 	linked []*ledger.Commit
 }
-
-type missingDoc struct{ rev, commit int64 }
 
 // walk checks some groups from where it has reached to where they now end.
 func (in *inspection) walk(ctx context.Context, groups []ledger.Key, tick func(*ledger.Commit)) ([]GroupEnd, error) {
@@ -93,21 +91,15 @@ func (in *inspection) check(c StoredCommit) {
 	if c.TransactionID() != "" {
 		in.linked = append(in.linked, c.Commit)
 	}
-	for _, change := range c.Changes {
-		if change.Erased {
-			in.missing[change.Key] = missingDoc{change.Rev, c.No}
-		} else if change.Op == ledger.Erase && change.Rev >= in.missing[change.Key].rev {
-			delete(in.missing, change.Key)
-		}
-	}
+	in.gaps.Follow(c.Commit)
 }
 
 // explainMissing first walks on, since an erasure may have arrived meanwhile.
 func (in *inspection) explainMissing(ctx context.Context, unshipped exchange.ErasedBelow) error {
-	if len(in.missing) == 0 {
+	if len(in.gaps) == 0 {
 		return nil
 	}
-	doubted, groups := maps.Clone(in.missing), map[ledger.Key]bool{}
+	doubted, groups := maps.Clone(in.gaps), map[ledger.Key]bool{}
 	for key := range doubted {
 		groups[key.Group()] = true
 	}
@@ -115,16 +107,16 @@ func (in *inspection) explainMissing(ctx context.Context, unshipped exchange.Era
 		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(doubted)) {
-		doc, still := in.missing[key]
-		if still && unshipped != nil && key.Group().Validate() == nil {
-			below, err := unshipped(ctx, key)
+		if in.gaps[key] != nil && unshipped != nil && key.Group().Validate() == nil {
+			reach, err := unshipped(ctx, key)
 			if err != nil {
 				return err
 			}
-			still = doc.rev >= below
+			in.gaps.Close(key, reach)
 		}
-		if still {
-			in.faults.Add(ledger.FaultWarehouse.At(key.Group(), doc.commit, "the document of revision %d of %s is missing, and no commit erases it", doc.rev, key))
+		if in.gaps[key] != nil {
+			gap := in.gaps.Worst(key)
+			in.faults.Add(ledger.FaultWarehouse.At(key.Group(), gap.Commit, "%s of %s is missing, and no commit erases it", gap, key))
 		}
 	}
 	return nil

@@ -15,13 +15,18 @@ import (
 type row = []any
 
 func copyHistory(ctx context.Context, tx *sql.Tx, commits, changes iter.Seq[row]) error {
-	err := copyRows(ctx, tx, `COPY daifuku.commit_log (group_key, commit_no, committed_at, actor, on_behalf_of, reason,
-		correlation_id, extra, commit_id, prev_hash, hash, batch_id) FROM STDIN`, commits)
+	// COPY refuses a table whose policies bind this role, so the rows then go through its inlet.
+	var into string
+	err := tx.QueryRowContext(ctx, `SELECT CASE WHEN row_security_active('daifuku.change_log') THEN 'inlet' ELSE 'log' END`).Scan(&into)
+	if err == nil {
+		err = copyRows(ctx, tx, `COPY daifuku.commit_`+into+` (group_key, commit_no, committed_at, actor, on_behalf_of, reason,
+			correlation_id, extra, commit_id, prev_hash, hash, batch_id) FROM STDIN`, commits)
+	}
 	if err != nil {
 		return err
 	}
-	return copyRows(ctx, tx, `COPY daifuku.change_log (group_key, commit_no, committed_at, change_index, key, kind, id,
-		parent_key, op, rev, seq, digest, salt, doc) FROM STDIN`, changes)
+	return copyRows(ctx, tx, `COPY daifuku.change_`+into+` (group_key, commit_no, committed_at, change_index, key, kind, id,
+		parent_key, op, rev, seq, digest, salt, salts, doc) FROM STDIN`, changes)
 }
 
 func commitRows(batchID string, commits []*ledger.Commit) iter.Seq[row] {
@@ -59,13 +64,13 @@ func changeRow(c *ledger.Commit, i int) row {
 	if change.Writes() {
 		digest = change.Digest[:]
 	}
-	if change.Writes() && !change.Erased {
+	if change.Writes() && !change.Erased && change.Salts == nil {
 		salt = change.Salt[:]
 	}
 	key := change.Key
 	return row{
 		string(c.Group), c.No, c.Time, int64(i), string(key), key.Kind(), key.ID(), pg.OrNull(string(key.Parent())),
-		string(change.Op), change.Rev, pg.OrNull(change.Seq), digest, salt, pg.OrNull(string(change.Doc)),
+		string(change.Op), change.Rev, pg.OrNull(change.Seq), digest, salt, pg.OrNull(string(change.Salts)), pg.OrNull(string(change.Doc)),
 	}
 }
 

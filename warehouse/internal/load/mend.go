@@ -91,6 +91,9 @@ func refillLocked(ctx context.Context, tx *sql.Tx, p *tables.Projector, commits 
 	if err != nil {
 		return err
 	}
+	if _, err := scrubFields(ctx, tx, keysOf(incomplete, func(change *ledger.Change) bool { return change.Writes() }), unending); err != nil {
+		return err
+	}
 	if err := p.ProjectRefilled(ctx, incomplete); err != nil {
 		return err
 	}

@@ -140,6 +140,9 @@ func shipLocked(ctx context.Context, tx *sql.Tx, p *tables.Projector, batch []tr
 	if err := copyHistory(ctx, tx, commitRows(batchID, accepted), changeRows(accepted)); err != nil {
 		return err
 	}
+	if err := redactInBatch(ctx, tx, p, accepted); err != nil {
+		return err
+	}
 	if err := p.ProjectCommits(ctx, accepted); err != nil {
 		return err
 	}

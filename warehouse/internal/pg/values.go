@@ -6,6 +6,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -47,3 +48,14 @@ const OriginColumns = `coalesce(c.actor, ''), coalesce(c.on_behalf_of, ''), coal
 
 // AfterAllKeys follows every key, whatever was put in a typed table by hand.
 const AfterAllKeys = "\U0010FFFF"
+
+// JSON scans a jsonb column into its canonical form, and NULL into nil.
+type JSON []byte
+
+// Scan implements [sql.Scanner].
+func (j *JSON) Scan(column any) (err error) {
+	if text, _ := column.([]byte); text != nil {
+		*j, err = canon.Value(text, len(text))
+	}
+	return err
+}

@@ -10,7 +10,6 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/daifuku-ledger/daifuku/internal/audit"
-	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/pg"
 )
 
@@ -37,7 +36,8 @@ func pathPrefixes(paths []string) pq.StringArray {
 const auditColumns = `c.committed_at, ` + pg.OriginColumns + `, c.commit_no, c.key`
 
 // trail lists the changes field by field. One that changed no field still has a row.
-const trail = `SELECT ` + auditColumns + `, c.rev, c.op, daifuku.is_erased(c.key, c.rev), coalesce(d.path, ''), d.old_value, d.new_value, c.imported_at
+const trail = `SELECT ` + auditColumns + `, c.rev, c.op, daifuku.is_erased(c.key, c.rev), coalesce(d.path, ''), d.old_value, d.new_value, c.imported_at,
+		coalesce(c.approved_by, '')
 	FROM (SELECT * FROM daifuku.document_changes c WHERE ` + chosen + `
 		ORDER BY c.committed_at, c.group_key, c.commit_no, c.change_index OFFSET 0) c
 	LEFT JOIN LATERAL daifuku.diff(c.old_doc, c.new_doc) WITH ORDINALITY d ON true
@@ -48,7 +48,8 @@ const trail = `SELECT ` + auditColumns + `, c.rev, c.op, daifuku.is_erased(c.key
 // any period for a short one, and would walk all of its commits for every record.
 const difference = `SELECT ` + auditColumns + `, coalesce(b.rev, a.rev),
 		CASE WHEN a.rev IS NULL THEN 'added' WHEN b.rev IS NULL THEN 'deleted' ELSE 'changed' END,
-		daifuku.is_erased(c.key, coalesce(a.rev, b.rev)), coalesce(d.path, ''), d.old_value, d.new_value, (c.extra ->> 'imported_at')::timestamptz
+		daifuku.is_erased(c.key, coalesce(a.rev, b.rev)), coalesce(d.path, ''), d.old_value, d.new_value, (c.extra ->> 'imported_at')::timestamptz,
+		coalesce(c.extra ->> 'approved_by', '')
 	FROM (SELECT key, max(commit_no) AS last FROM daifuku.changes c WHERE op <> 'erase' AND ` + chosen + ` GROUP BY key ORDER BY key) k
 	LEFT JOIN LATERAL (SELECT rev, doc FROM daifuku.records_as_of($2) WHERE key = k.key OFFSET 0) a ON true
 	LEFT JOIN LATERAL (SELECT rev, doc FROM daifuku.records_as_of($3) WHERE key = k.key OFFSET 0) b ON true
@@ -83,15 +84,9 @@ func (w Asker) Audit(ctx context.Context, q audit.Query, visit func(audit.Row) e
 	return w.ReadSlowly(ctx, func(tx *sql.Tx) error {
 		return pg.EachRow(ctx, tx, func(rows *sql.Rows) error {
 			var r audit.Row
-			var was, becomes sql.RawBytes
 			var imported sql.NullTime
-			err := rows.Scan(&r.At, &r.Actor, &r.OnBehalfOf, &r.Reason, &r.CorrelationID, &r.Commit, &r.Key, &r.Rev, &r.Op, &r.Erased, &r.Path, &was, &becomes, &imported)
-			if err == nil && was != nil {
-				r.Old, err = canon.Value(was, len(was))
-			}
-			if err == nil && becomes != nil {
-				r.New, err = canon.Value(becomes, len(becomes))
-			}
+			err := rows.Scan(&r.At, &r.Actor, &r.OnBehalfOf, &r.Reason, &r.CorrelationID, &r.Commit, &r.Key, &r.Rev, &r.Op, &r.Erased, &r.Path,
+				(*pg.JSON)(&r.Old), (*pg.JSON)(&r.New), &imported, &r.ApprovedBy)
 			if r.At, r.ImportedAt = r.At.UTC(), imported.Time.UTC(); err != nil {
 				return err
 			}
@@ -126,9 +121,12 @@ func (w Asker) Heads(ctx context.Context, begin func(audit.Header) error, visit 
 		} else if held.Epoch == 0 {
 			return errors.New("it holds no ledger")
 		}
-		h := audit.Header{LedgerID: held.LedgerID}
-		err = tx.QueryRowContext(ctx, `SELECT position, complete_through, now() FROM daifuku.last_position`).Scan(&h.Position, &h.CompleteThrough, &h.MadeAt)
-		if err == nil {
+		h, seesAll := audit.Header{LedgerID: held.LedgerID}, false
+		err = tx.QueryRowContext(ctx, `SELECT position, complete_through, now(), daifuku.is_unlimited() FROM daifuku.last_position`).
+			Scan(&h.Position, &h.CompleteThrough, &h.MadeAt, &seesAll)
+		if err == nil && !seesAll {
+			err = errors.New("this role is limited to some keys, and a checkpoint covers all")
+		} else if err == nil {
 			err = begin(h)
 		}
 		if err != nil {

@@ -24,15 +24,10 @@ func (w Asker) Search(ctx context.Context, q audit.Query, before audit.Bookmark,
 	}
 	return inquire(ctx, w, func(rows *sql.Rows, c *audit.Change) error {
 		err := rows.Scan(&c.At, &c.Actor, &c.OnBehalfOf, &c.Reason, &c.CorrelationID, &c.Commit, &c.Key,
-			&c.Group, &c.Index, &c.Rev, &c.Op, &c.Imported, &c.Erased, &c.Large, &c.Old, &c.New)
-		for _, doc := range []*[]byte{&c.Old, &c.New} {
-			if err == nil && *doc != nil {
-				*doc, err = canon.Value(*doc, len(*doc))
-			}
-		}
+			&c.Group, &c.Index, &c.Rev, &c.Op, &c.Imported, &c.ApprovedBy, &c.Erased, &c.Large, (*pg.JSON)(&c.Old), (*pg.JSON)(&c.New))
 		c.At = c.At.UTC()
 		return err
-	}, `SELECT `+auditColumns+`, c.group_key, c.change_index, c.rev, c.op, c.imported_at IS NOT NULL, erased, large,
+	}, `SELECT `+auditColumns+`, c.group_key, c.change_index, c.rev, c.op, c.imported_at IS NOT NULL, coalesce(c.approved_by, ''), erased, large,
 			CASE WHEN NOT (erased OR large) THEN c.old_doc END, CASE WHEN NOT (erased OR large) THEN c.new_doc END
 		FROM (SELECT * FROM daifuku.document_changes c WHERE `+chosen+`
 				AND c.committed_at <= $9 AND (c.committed_at, c.group_key, c.commit_no, c.change_index) < ($9, $10, $11, $12)

@@ -77,11 +77,11 @@ func recordOutcomes(ctx context.Context, tx *sql.Tx, outcomes []*ledger.Commit) 
 const erasedRevisions = `SELECT r.ctid FROM unnest($1::text[], $2::bigint[]) AS c (group_key, commit_no)
 	JOIN daifuku.change_log e ON e.group_key = c.group_key AND e.commit_no = c.commit_no AND e.op = 'erase'
 	JOIN daifuku.change_log r ON r.key = e.key AND r.rev <= e.rev AND r.digest IS NOT NULL
-	WHERE (r.doc IS NOT NULL OR r.salt IS NOT NULL)`
+	WHERE (r.doc IS NOT NULL OR r.salt IS NOT NULL OR r.salts IS NOT NULL)`
 
 // Scrubbing returns the statement that blanks the rows of change_log whose ctid a query gives.
 func Scrubbing(rows string) string {
-	return `UPDATE daifuku.change_log SET doc = NULL, salt = NULL WHERE ctid = ANY (ARRAY(` + rows + `))`
+	return `UPDATE daifuku.change_log SET doc = NULL, salt = NULL, salts = NULL WHERE ctid = ANY (ARRAY(` + rows + `))`
 }
 
 func beginErasures(ctx context.Context, tx *sql.Tx, erasures []*ledger.Commit) error {
@@ -93,14 +93,15 @@ func beginErasures(ctx context.Context, tx *sql.Tx, erasures []*ledger.Commit) e
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `
-		WITH e AS (SELECT * FROM unnest($1::text[], $2::bigint[], $3::text[], $4::text[]) AS e (group_key, commit_no, key, subtree)),
+		WITH e AS (SELECT * FROM unnest($1::text[], $2::bigint[], $3::text[], $4::text[], $5::text[]) AS e (group_key, commit_no, key, subtree, fields)),
 		blanked AS (
 			UPDATE daifuku.request_log r SET doc = NULL FROM e
 			WHERE r.key >= e.key AND r.key < e.key || '0' AND (r.key = e.key OR e.subtree <> '' AND r.key > e.key || '/') AND r.doc IS NOT NULL
+				AND daifuku.takes(nullif(e.fields, '')::jsonb, r.key, r.doc)
 		)
 		INSERT INTO daifuku.queue (id, group_key, kind)
 		SELECT commit_id, group_key, 'erasure' FROM e JOIN daifuku.commit_log USING (group_key, commit_no) ON CONFLICT DO NOTHING`,
-		columnsOf(erasures, commitfield.Erase, commitfield.Subtree)...)
+		columnsOf(erasures, commitfield.Erase, commitfield.Subtree, commitfield.Personal)...)
 	return err
 }
 
@@ -133,4 +134,4 @@ func noteNamed(key string) string {
 
 // erasuresOfNote gives those that cover the note n.
 const erasuresOfNote = `SELECT commit_id, group_key FROM daifuku.erasures
-	WHERE group_key = n.doc ->> 'group' AND erased_at >= n.committed_at AND daifuku.quotes(n.doc, key, subtree) OFFSET 0`
+	WHERE group_key = n.doc ->> 'group' AND erased_at >= n.committed_at AND daifuku.quotes(n.doc, key, subtree, fields) OFFSET 0`

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/pg"
@@ -28,13 +29,16 @@ func readErasures(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) ([
 func selectErasures(ctx context.Context, tx *sql.Tx, from string, args ...any) ([]exchange.Erasure, error) {
 	return pg.List(ctx, tx, func(rows *sql.Rows, e *exchange.Erasure) error {
 		var keys pq.StringArray
-		err := rows.Scan(&e.ID, &e.Group, &e.Commit, &e.Origin.Actor, &e.Origin.OnBehalfOf, &e.Origin.Reason, &e.Origin.CorrelationID, &keys)
+		var fields string
+		err := rows.Scan(&e.ID, &e.Group, &e.Commit, &e.Origin.Actor, &e.Origin.OnBehalfOf, &e.Origin.Reason, &e.Origin.CorrelationID, &keys, &fields)
+		e.Fields = rules.ParseFields(fields)
 		for _, key := range keys {
 			e.Keys = append(e.Keys, ledger.Key(key))
 		}
 		return err
 	}, `SELECT c.commit_id, c.group_key, c.commit_no, `+pg.OriginColumns+`,
-			ARRAY(SELECT key FROM daifuku.change_log x WHERE x.group_key = c.group_key AND x.commit_no = c.commit_no AND x.op = 'erase')
+			ARRAY(SELECT key FROM daifuku.change_log x WHERE x.group_key = c.group_key AND x.commit_no = c.commit_no AND x.op IN ('erase', 'redact')),
+			coalesce(c.extra ->> 'personal', '')
 		FROM `+from, args...)
 }
 
@@ -102,14 +106,15 @@ func closeErasure(ctx context.Context, tx *sql.Tx, e exchange.Erasure) error {
 const (
 	// quotingNotes gives the notes that it covers.
 	quotingNotes = `SELECT n.key FROM daifuku.change_log n WHERE n.kind = '~note' AND n.doc IS NOT NULL AND (n.doc ->> 'group') COLLATE "C" = e.group_key
-		AND n.committed_at <= e.erased_at AND daifuku.quotes(n.doc, e.key, e.subtree)`
+		AND n.committed_at <= e.erased_at AND daifuku.quotes(n.doc, e.key, e.subtree, e.fields)`
 	// lastPart gives the last commit that erases the same subtree, if that is a later one.
 	lastPart = `SELECT done FROM daifuku.erasures later WHERE e.subtree AND later.subtree AND (later.group_key, later.key) = (e.group_key, e.key)
-		AND later.commit_no > e.commit_no ORDER BY later.commit_no DESC LIMIT 1`
+		AND (later.fields IS NULL OR later.fields @> e.fields) AND later.commit_no > e.commit_no ORDER BY later.commit_no DESC LIMIT 1`
 	// cutShort holds if it is a subtree's last commit, and yet an earlier revision beneath it is not erased.
 	cutShort = `(e.subtree AND NOT EXISTS (` + lastPart + `) AND EXISTS (SELECT FROM daifuku.change_log r
 		WHERE r.key > e.key || '/' AND r.key < e.key || '0' AND r.digest IS NOT NULL AND r.commit_no < e.commit_no AND r.doc IS NOT NULL
-			AND NOT daifuku.is_erased(r.key, r.rev) AND r.kind <> '~note'))`
+			AND NOT daifuku.is_erased(r.key, r.rev) AND r.kind <> '~note' AND daifuku.takes(e.fields, r.key, r.doc)
+			AND (e.fields IS NULL OR NOT to_jsonb(daifuku.erased_fields(r.key, r.rev)) @> (e.fields -> r.kind))))`
 )
 
 // notesOfGroup matches the notes n that may quote documents of the group $1.
@@ -131,7 +136,8 @@ func (w Queue) Mentions(ctx context.Context, key ledger.Key, subtree bool) (bool
 // ErasedKeys lists, in order, the first keys after a key that have ever been erased.
 func (w Queue) ErasedKeys(ctx context.Context, after ledger.Key, limit int) ([]ledger.Key, error) {
 	return pg.Select(ctx, w, w.SlowPool, pg.Column[ledger.Key],
-		`SELECT DISTINCT key FROM daifuku.change_log WHERE digest IS NULL AND op = 'erase' AND key > $1 ORDER BY key LIMIT $2`, string(after), limit)
+		`(SELECT DISTINCT key FROM daifuku.change_log WHERE digest IS NULL AND op = 'erase' AND key > $1 ORDER BY key LIMIT $2)
+		UNION (SELECT DISTINCT key FROM daifuku.change_log WHERE op = 'redact' AND key > $1 ORDER BY key LIMIT $2) ORDER BY key LIMIT $2`, string(after), limit)
 }
 
 // DoneErasures lists, in order, the first erasing commits after a place that have left the queue, those of notes too.
@@ -166,7 +172,11 @@ func (w Queue) InspectErasures(ctx context.Context, erasures []exchange.Erasure)
 		LATERAL (
 			(SELECT format('revision %s of %s', r.rev, r.key) FROM daifuku.change_log x,
 				LATERAL (SELECT * FROM daifuku.change_log r WHERE r.key = x.key AND r.rev <= x.rev AND r.digest IS NOT NULL OFFSET 0) r
-			WHERE (x.group_key, x.commit_no) = (c.group_key, c.commit_no) AND x.op = 'erase' AND (r.doc IS NOT NULL OR r.salt IS NOT NULL) LIMIT 1)
+			WHERE (x.group_key, x.commit_no) = (c.group_key, c.commit_no) AND x.op = 'erase' AND (r.doc IS NOT NULL OR r.salt IS NOT NULL OR r.salts IS NOT NULL) LIMIT 1)
+			UNION ALL (SELECT format('the personal fields of revision %s of %s', r.rev, r.key) FROM daifuku.change_log x,
+				LATERAL (SELECT * FROM daifuku.unredacted(x.key) OFFSET 0) r
+			WHERE (x.group_key, x.commit_no) = (c.group_key, c.commit_no) AND x.op = 'redact' AND r.rev < x.rev
+				AND (r.salts IS NULL OR daifuku.takes(e.fields, r.key, r.doc)) LIMIT 1)
 			UNION ALL (SELECT format('the document of %s in job %s', key, job) FROM daifuku.erased_requests(e.key, e.subtree) WHERE state <> 'pending' LIMIT 1)
 			UNION ALL (SELECT format('a follow-up of %s that quotes %s', split_part(n.key, '/~', 1), e.key) FROM (`+quotingNotes+`) n LIMIT 1)
 			UNION ALL (SELECT format('the hash of the patch of task %s', task) FROM daifuku.erased_tasks(c.group_key, c.commit_no)

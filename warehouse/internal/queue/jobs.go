@@ -23,11 +23,12 @@ func readRequests(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) (i
 			group         ledger.Key
 			op            ledger.Op
 			actor, reason string
+			approver      string
 			asked         time.Time
 			rev           *int64
 			doc           []byte
 		)
-		if err := rows.Scan(&t.ID, &t.Group, &group, &actor, &asked, &op.Op, &op.Key, &rev, &op.OfRev, &doc, &reason); err != nil {
+		if err := rows.Scan(&t.ID, &t.Group, &group, &actor, &approver, &asked, &op.Op, &op.Key, &rev, &op.OfRev, &doc, &reason); err != nil {
 			return err
 		}
 		if len(items) == 0 || items[len(items)-1].Ticket != t {
@@ -37,6 +38,9 @@ func readRequests(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) (i
 			}}), nil
 		}
 		w := &items[len(items)-1].Work
+		if approver != "" {
+			w.Extra[commitfield.ApprovedBy] = approver
+		}
 		if group != w.Group && !slices.Contains(w.Others, group) {
 			w.Others = append(w.Others, group)
 		}
@@ -58,9 +62,10 @@ func readRequests(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) (i
 		}
 		w.Ops = append(w.Ops, op)
 		return nil
-	}, `SELECT t.job, t.group_key, r.group_key, t.actor, t.requested_at, r.op, r.key, r.expected_rev, r.of_rev, r.doc, coalesce(r.reason, '')
+	}, `SELECT t.job, t.group_key, r.group_key, t.actor, coalesce(t.approver, ''), t.requested_at, r.op, r.key, r.expected_rev, r.of_rev, r.doc, coalesce(r.reason, '')
 		FROM (
-			SELECT DISTINCT ON (t.job, CASE WHEN NOT j.atomic THEN t.group_key END) t.*, j.actor, j.requested_at, j.atomic
+			SELECT DISTINCT ON (t.job, CASE WHEN NOT j.atomic THEN t.group_key END) t.*, j.actor, j.requested_at, j.atomic,
+				(SELECT actor FROM daifuku.decision_log WHERE job = t.job AND approved) AS approver
 			FROM unnest($1::uuid[], $2::text[]) WITH ORDINALITY AS t (job, group_key, n), LATERAL (SELECT * FROM daifuku.job_log WHERE job = t.job OFFSET 0) j
 		) t, LATERAL (
 			SELECT * FROM daifuku.request_log WHERE job = t.job AND group_key = t.group_key AND NOT t.atomic
@@ -73,11 +78,12 @@ func readRequests(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) (i
 // Jobs lists up to limit jobs whose id starts with prefix, the latest first.
 func (w Queue) Jobs(ctx context.Context, prefix string, limit int) ([]exchange.Job, error) {
 	return pg.Select(ctx, w, w.SlowPool, func(rows *sql.Rows, j *exchange.Job) error {
-		err := rows.Scan(&j.ID, &j.RequestedAt, &j.Actor, &j.Reason, &j.Requests, &j.Pending, &j.Applied, &j.Conflicts, &j.Refused)
+		err := rows.Scan(&j.ID, &j.RequestedAt, &j.Actor, &j.Reason, &j.Requests, &j.Pending, &j.Applied, &j.Conflicts, &j.Refused, &j.State, &j.DecidedBy, &j.Rejection)
 		j.RequestedAt = j.RequestedAt.UTC()
 		return err
-	}, `SELECT job, requested_at, actor, coalesce(reason, ''), requests, pending, applied, conflicts, refused FROM daifuku.jobs
-		WHERE job = ANY (ARRAY(SELECT job FROM daifuku.job_log WHERE starts_with(job::text, lower($1)) ORDER BY requested_at DESC LIMIT $2))
+	}, `SELECT j.job, requested_at, j.actor, coalesce(j.reason, ''), requests, pending, applied, conflicts, refused, state, coalesce(d.actor, ''), coalesce(d.reason, '')
+		FROM daifuku.jobs j LEFT JOIN daifuku.decision_log d ON d.job = j.job
+		WHERE j.job = ANY (ARRAY(SELECT job FROM daifuku.job_log WHERE starts_with(job::text, lower($1)) ORDER BY requested_at DESC LIMIT $2))
 		ORDER BY requested_at DESC`, prefix, limit)
 }
 

@@ -33,8 +33,8 @@ var readers = map[exchange.Queue]func(context.Context, *sql.Tx, []exchange.Ticke
 // readyAt is when a row can be taken: once it is due, and any lease has ended. The queue's index is on this.
 const readyAt = `greatest(run_at, due_at)`
 
-// runnable gives the rows but for the timers that are not due, of which there may be millions. A lease lasts at most a minute.
-const runnable = `(SELECT * FROM daifuku.queue WHERE kind IN ('followup', 'request', 'erasure')
+// runnable gives the rows but for jobs that await approval and timers that are not due, of which there may be millions. A lease lasts at most a minute.
+const runnable = `(SELECT * FROM daifuku.queue WHERE kind IN ('followup', 'request', 'erasure') AND due_at < 'infinity'
 	UNION ALL SELECT * FROM daifuku.queue WHERE kind = 'timer' AND due_at <= now() AND ` + readyAt + ` <= now() + interval '61 seconds') q`
 
 func take[T any](ctx context.Context, w Queue, front exchange.Identity, queue exchange.Queue, limit int,

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lib/pq"
@@ -28,7 +29,7 @@ func Script(s *schema.Schema) string {
 
 // Functions replaces what the schema daifuku has of a schema. The tables are all of its own, as they now are.
 func Functions(s *schema.Schema, tables []*Table) string {
-	return projection(tables) + misfits(s) + dryRun(tables)
+	return projection(tables) + misfits(s) + dryRun(tables) + movesFunction(s)
 }
 
 // Create makes the table and its indexes.
@@ -52,11 +53,11 @@ func (t *Table) AddColumn(c Column) string {
 
 // Drop fails if a view uses any part of the table.
 func (t *Table) Drop() string {
-	views := t.Relation(sqlname.History)
-	if t.Parent == nil {
-		views += ", " + t.OpsView()
+	var views strings.Builder
+	for _, v := range slices.Backward(t.Views(false)) {
+		views.WriteString(v.Drop())
 	}
-	return fmt.Sprintf("DROP FUNCTION IF EXISTS %s;\nDROP VIEW IF EXISTS %s;\nDROP TABLE IF EXISTS %s;\n", t.AsOf(), views, t.Relation(""))
+	return fmt.Sprintf("DROP FUNCTION IF EXISTS %s;\n%sDROP TABLE IF EXISTS %s;\n", t.AsOf(), &views, t.Relation(""))
 }
 
 // RenameTo renames the table with all that is named after it, but for its other indexes.
@@ -67,6 +68,10 @@ func (t *Table) RenameTo(name string) string {
 	if t.Parent == nil {
 		text += fmt.Sprintf("ALTER VIEW IF EXISTS %s RENAME TO %s;\n", t.OpsView(), quote(name))
 	}
+	// Just after an upgrade, those in masked are not there yet.
+	text += fmt.Sprintf("ALTER VIEW IF EXISTS %s RENAME TO %s;\nALTER VIEW IF EXISTS %s RENAME TO %s;\nDO %s;\n",
+		t.maskedRelation(""), quote(name), t.maskedRelation(sqlname.History), quote(name+sqlname.History),
+		body(fmt.Sprintf("BEGIN ALTER FUNCTION %s RENAME TO %s; EXCEPTION WHEN undefined_function THEN END", t.MaskedAsOf(), quote(name+sqlname.AsOf))))
 	return text + fmt.Sprintf("ALTER FUNCTION %s RENAME TO %s;\n", t.AsOf(), quote(name+sqlname.AsOf))
 }
 

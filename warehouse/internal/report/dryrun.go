@@ -81,7 +81,16 @@ func (t *Table) fieldQuery() string {
 			isNew += fmt.Sprintf(" AND %s <> 'null'", value)
 		}
 		if len(path) > 0 && f.MustBeGiven() {
-			tests = append(tests, test{place, "is required", line, fmt.Sprintf("jsonb_typeof(%s) = 'object' AND coalesce(%s, 'null') = 'null'", t.valueAt(path[:len(path)-1]), value)})
+			lacks := func(object, value string) string {
+				return fmt.Sprintf("jsonb_typeof(%s) = 'object' AND coalesce(%s, 'null') = 'null'", object, value)
+			}
+			fails := lacks(t.valueAt(path[:len(path)-1]), value)
+			if f.Personal && t.Parent == nil {
+				fails += " AND (" + lacks(before(path[:len(path)-1]), before(path)) + ") IS NOT TRUE"
+			} else if f.Personal {
+				fails += " AND r.old IS NULL"
+			}
+			tests = append(tests, test{place, "is required", line, fails})
 		}
 		tests = append(tests, test{place, "does not fit", line, fmt.Sprintf("%s AND (%s) IS NOT TRUE", isNew, fits(f, value))})
 		if f.Type == schema.Object && !f.List {

@@ -84,7 +84,7 @@ func (s Step) Interim() []Column {
 		return []Column{s.Shadow()}
 	}
 	outgoing := *s.From
-	outgoing.Name = s.Name
+	outgoing.Name, outgoing.Personal = s.Name, outgoing.Personal || s.Personal
 	return []Column{outgoing, s.Shadow()}
 }
 

@@ -44,6 +44,8 @@ type Column struct {
 	Value string
 	// Unfinished marks a column that is being filled under a name of ours, and that no view shows yet.
 	Unfinished bool
+	// Personal marks one whose field is, or lies inside one that is.
+	Personal bool
 }
 
 type sqlType struct{ name, convert string }
@@ -123,7 +125,8 @@ func newTable(layout *schema.Table, parent *Table) *Table {
 	for _, c := range layout.Columns {
 		t.Columns = append(t.Columns, Column{
 			Name: c.Name, Type: types[c.Field.Type].name, Field: c.Field, Path: c.Path, Value: Convert(c.Field.Type, t.valueAt(c.Path)),
-			Comment: cmp.Or(c.Field.Comment, strings.TrimPrefix(pathText(c.Path)+": ", ": ")+c.Field.Signature()),
+			Comment:  cmp.Or(c.Field.Comment, strings.TrimPrefix(pathText(c.Path)+": ", ": ")+c.Field.Signature()),
+			Personal: slices.ContainsFunc(slices.Concat(t.lists, c.Path), func(f *schema.Field) bool { return f.Personal }),
 		})
 	}
 	return t

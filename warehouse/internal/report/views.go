@@ -27,17 +27,36 @@ func (t *Table) erased() []Column {
 	return []Column{{Name: "_erased", Type: "boolean", Value: "(r.doc IS NULL)", Comment: "The revision was erased, and so its fields are NULL."}}
 }
 
-// View is a table's _history, or its twin in ops.
+// View is a table's _history, or a twin of either in ops or masked.
 type View struct {
 	Relation string
 	// Columns are in the order of a view that is new.
 	Columns []Column
 	from    string
+	// asOf is set if a function of this name returns the view's rows as they were, from the view revisions.
+	asOf, revisions string
 }
 
 // Define makes the view, or replaces one whose columns are the first of these.
 func (v View) Define(columns []Column) string {
-	return fmt.Sprintf("CREATE OR REPLACE VIEW %s AS\n%s;\n", v.Relation, v.query(columns))
+	text := fmt.Sprintf("CREATE OR REPLACE VIEW %s AS\n%s;\n", v.Relation, v.query(columns))
+	if v.asOf == "" {
+		return text
+	}
+	return text + defineAsOf(v.asOf, v.Relation, v.revisions, join(columns, ", ", func(c Column) string { return c.Value }))
+}
+
+// Drop fails if something of a user's stands on the view.
+func (v View) Drop() string {
+	if v.asOf == "" {
+		return fmt.Sprintf("DROP VIEW IF EXISTS %s;\n", v.Relation)
+	}
+	return fmt.Sprintf("DROP FUNCTION IF EXISTS %s(timestamptz);\nDROP VIEW IF EXISTS %s;\n", v.asOf, v.Relation)
+}
+
+func defineAsOf(function, rowType, revisions, row string) string {
+	return fmt.Sprintf("CREATE OR REPLACE FUNCTION %s(t timestamptz) RETURNS SETOF %s LANGUAGE sql STABLE PARALLEL SAFE AS %s;\n",
+		function, rowType, body(fmt.Sprintf("SELECT %s FROM %s\nWHERE _valid_from <= $1 AND coalesce(_valid_to > $1, true)", row, revisions)))
 }
 
 func (v View) query(columns []Column) string {
@@ -72,14 +91,14 @@ func (t *Table) Views(pastIsWhole bool) []View {
 			history.Columns[i].Value = t.Past.holding(c)
 		}
 	}
-	if t.Parent == nil {
-		ops := View{Relation: t.OpsView(), Columns: t.shown(), from: t.Relation("")}
-		for i, c := range ops.Columns {
-			ops.Columns[i].Value = c.quoted()
-		}
-		views = append(views, ops)
+	live := View{Relation: t.OpsView(), Columns: t.shown(), from: t.Relation("")}
+	for i, c := range live.Columns {
+		live.Columns[i].Value = c.quoted()
 	}
-	return views
+	if t.Parent == nil {
+		views = append(views, live)
+	}
+	return append(views, t.masked(views[0], live)...)
 }
 
 // AsOf returns the signature of that function.
@@ -97,9 +116,7 @@ func (t *Table) Derive() string {
 		}
 		return c.quoted()
 	})
-	fmt.Fprintf(&out, "CREATE OR REPLACE FUNCTION %s(t timestamptz) RETURNS SETOF %s LANGUAGE sql STABLE PARALLEL SAFE AS %s;\n",
-		t.Relation(sqlname.AsOf), t.Relation(""),
-		body(fmt.Sprintf("SELECT %s FROM %s\nWHERE _valid_from <= $1 AND coalesce(_valid_to > $1, true)", row, t.Relation(sqlname.History))))
+	out.WriteString(defineAsOf(t.Relation(sqlname.AsOf), t.Relation(""), t.Relation(sqlname.History), row))
 
 	comment := func(object, text string) { fmt.Fprintf(&out, "COMMENT ON %s IS %s;\n", object, pq.QuoteLiteral(text)) }
 	if t.Parent == nil {
@@ -162,6 +179,15 @@ func movesOf(k *schema.Kind) string {
 	})
 	text, _ := json.Marshal(moves) // strings cannot fail
 	return pq.QuoteLiteral(string(text))
+}
+
+// movesFunction replaces the one that gives movesOf each kind.
+func movesFunction(s *schema.Schema) string {
+	var cases strings.Builder
+	for _, k := range s.Kinds() {
+		fmt.Fprintf(&cases, "WHEN %s THEN %s ", pq.QuoteLiteral(k.Name), movesOf(k))
+	}
+	return "CREATE OR REPLACE FUNCTION daifuku.moves(kind text) RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE\nRETURN (CASE kind " + cases.String() + "ELSE '[]' END)::jsonb;\n"
 }
 
 // eachOutsideLists visits the path to each field of one row, and then to those inside it if it is an object.

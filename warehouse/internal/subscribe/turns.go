@@ -9,6 +9,8 @@ import (
 
 	"github.com/lib/pq"
 
+	"encoding/json"
+
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/pg"
@@ -115,15 +117,17 @@ func (w Board) clear(ctx context.Context, name string, r ledger.DeliveryReport) 
 	if err != nil {
 		return ledger.DeliveryTurn{}, err
 	}
-	erased, err := pg.Value[pq.StringArray](ctx, w, w.Pool, `SELECT ARRAY(SELECT key FROM daifuku.change_log
-			WHERE group_key = $3 AND commit_no = $4 AND digest IS NOT NULL AND daifuku.is_erased(key, rev))
+	found, err := pg.Value[[]byte](ctx, w, w.Pool, `SELECT (SELECT jsonb_build_object(
+				'erased', jsonb_agg(key) FILTER (WHERE daifuku.is_erased(key, rev)),
+				'redacted', jsonb_object_agg(key, fields ORDER BY rev DESC) FILTER (WHERE fields <> '{}'))
+			FROM daifuku.change_log, daifuku.erased_fields(key, rev) fields WHERE group_key = $3 AND commit_no = $4 AND digest IS NOT NULL)
 		FROM daifuku.subscription_states WHERE name = $1 AND lease = $2 AND NOT paused`, name, r.Lease.String(), string(next.Group), next.No)
 	if errors.Is(err, sql.ErrNoRows) {
 		return ledger.DeliveryTurn{}, nil
 	}
 	turn := ledger.DeliveryTurn{Lease: r.Lease}
-	for _, key := range erased {
-		turn.Erased = append(turn.Erased, ledger.Key(key))
+	if err == nil {
+		err = json.Unmarshal(found, &turn)
 	}
 	return turn, err
 }

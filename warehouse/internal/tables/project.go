@@ -67,17 +67,32 @@ func (p *Projector) ProjectRefilled(ctx context.Context, commits []*ledger.Commi
 	return p.projectCommits(ctx, commits, p.projectAfresh)
 }
 
-func (p *Projector) projectCommits(ctx context.Context, commits []*ledger.Commit, project func(context.Context, string, []ledger.Key) error) error {
+// ProjectAfresh is for keys whose earlier revisions have changed.
+func (p *Projector) ProjectAfresh(ctx context.Context, keys []ledger.Key) error {
+	return p.projectKeys(ctx, keys, p.projectAfresh)
+}
+
+type projection = func(ctx context.Context, kind string, keys []ledger.Key) error
+
+func (p *Projector) projectCommits(ctx context.Context, commits []*ledger.Commit, project projection) error {
 	if len(p.kinds) == 0 {
 		return nil
 	} else if err := p.noteSuspects(ctx, commits); err != nil {
 		return err
 	}
-	changed := map[string][]ledger.Key{}
+	var keys []ledger.Key
 	for _, c := range commits {
-		for _, change := range c.Changes {
-			changed[change.Key.Kind()] = append(changed[change.Key.Kind()], change.Key)
+		for i := range c.Changes {
+			keys = append(keys, c.Changes[i].Key)
 		}
+	}
+	return p.projectKeys(ctx, keys, project)
+}
+
+func (p *Projector) projectKeys(ctx context.Context, keys []ledger.Key, project projection) error {
+	changed := map[string][]ledger.Key{}
+	for _, key := range keys {
+		changed[key.Kind()] = append(changed[key.Kind()], key)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(changed)) {
 		if slices.Contains(p.kinds, kind) {

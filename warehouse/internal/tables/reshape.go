@@ -122,7 +122,10 @@ func (r *reshaping) finish(next *schema.Schema, tables []*report.Table) error {
 	} else if err := r.exec(report.Functions(next, tables) + "DELETE FROM daifuku.unsettled"); err != nil {
 		return err
 	}
-	kinds, _ := namesOf(next)
+	kinds, names := namesOf(next)
+	if err := r.exec(`SELECT daifuku.guard($1)`, names); err != nil {
+		return err
+	}
 	return r.exec(`
 		WITH moot_failures AS (DELETE FROM daifuku.projection_failures WHERE kind <> ALL ($1)),
 			moot_backfills AS (DELETE FROM daifuku.backfills WHERE kind <> ALL ($1)),

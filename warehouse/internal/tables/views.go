@@ -26,7 +26,7 @@ func (r *reshaping) isAsItWas(t *report.Table, a alteration) (same bool, _ error
 	}
 	was := *a.was
 	was.Columns = inOrderOf(t.Columns, was.Columns)
-	if was.Derive() != t.Derive() || was.Revisions() != t.Revisions() {
+	if was.Derive() != t.Derive() || was.Revisions() != t.Revisions() || !slices.Equal(was.PersonalColumns(), t.PersonalColumns()) {
 		return false, nil
 	}
 	for _, v := range t.Views(false) {
@@ -50,7 +50,7 @@ func (r *reshaping) isAsItWas(t *report.Table, a alteration) (same bool, _ error
 func (r *reshaping) view(v report.View, a alteration) error {
 	existing, err := r.columnsOf(v.Relation)
 	if err == nil && slices.ContainsFunc(existing, func(c report.Column) bool { return slices.Contains(a.drops, c.Name) }) {
-		if err = r.try("DROP VIEW "+v.Relation, nil); pq.As(err, pqerror.DependentObjectsStillExist) != nil {
+		if err = r.try(v.Drop(), nil); pq.As(err, pqerror.DependentObjectsStillExist) != nil {
 			err = nil
 		} else {
 			existing = nil
@@ -105,6 +105,9 @@ func (r *reshaping) checkUnused(t *report.Table, columns []string) error {
 		if err == nil && users == nil {
 			users, err = r.usersThroughFunction(t, column)
 		}
+		if err == nil && users == nil {
+			users, err = r.usersThroughMaskedFunction(t, column)
+		}
 		if err != nil {
 			return err
 		} else if users != nil {
@@ -132,6 +135,14 @@ func (r *reshaping) usersThroughFunction(t *report.Table, column string) (users 
 		return nil, err
 	}
 	return pg.List(r.ctx, r.tx, pg.Column[string], `SELECT pg_describe_object('pg_class'::regclass, unnest($1::bigint[])::oid, 0)`, broken)
+}
+
+// usersThroughMaskedFunction goes by the text of their definitions, since a view's column cannot be dropped to find out.
+func (r *reshaping) usersThroughMaskedFunction(t *report.Table, column string) ([]string, error) {
+	return pg.List(r.ctx, r.tx, pg.Column[string], `SELECT DISTINCT pg_describe_object('pg_class'::regclass, w.ev_class, 0)
+		FROM pg_depend d JOIN pg_rewrite w ON w.oid = d.objid
+		WHERE d.classid = 'pg_rewrite'::regclass AND d.refclassid = 'pg_proc'::regclass AND d.refobjid = to_regprocedure($1)
+			AND strpos(translate(pg_get_viewdef(w.ev_class), E',);\n', '    '), translate('.' || quote_ident($2), E',);\n', '    ') || ' ') > 0`, t.MaskedAsOf(), column)
 }
 
 // savedGrants returns the statements that give back today's rights on a table's views, and on the columns that stay, under their next names.

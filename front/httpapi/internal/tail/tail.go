@@ -160,7 +160,7 @@ func readPage(ctx context.Context, read Read, after ledger.Cursor) (*Page, error
 		event.FeedCommit, event.Mark = c, exchange.FeedMark{Position: c.Position, CommitRef: exchange.CommitRef{Group: c.Group, No: c.Commit}}
 		event.Text, err = AppendEvent(nil, c)
 		page.bytes += len(event.Text)
-		page.erases = page.erases || slices.ContainsFunc(c.Changes, func(x ledger.FeedChange) bool { return x.Op == ledger.Erase })
+		page.erases = page.erases || slices.ContainsFunc(c.Changes, func(x ledger.FeedChange) bool { return x.Op == ledger.Erase || x.Op == ledger.Redact })
 	}
 	return page, err
 }
