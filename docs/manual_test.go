@@ -115,7 +115,7 @@ func theatre(t *testing.T) terminal {
 func TestReadmeAndGuides(t *testing.T) {
 	t.Parallel()
 	testenv.Scripts.Need(t)
-	for _, page := range []string{"../README.md", "guides/developers.md", "guides/auditors.md"} {
+	for _, page := range []string{"../README.md", "guides/developers.md"} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			theatre(t).follow(page)
@@ -126,8 +126,8 @@ func TestReadmeAndGuides(t *testing.T) {
 func TestPagesThatStartWithAnEmptyLedger(t *testing.T) {
 	t.Parallel()
 	testenv.Scripts.Need(t)
-	for _, page := range []string{"indexes.md", "rules.md", "across.md", "trimming.md", "timers.md", "access.md"} {
-		t.Run(page, func(t *testing.T) {
+	for _, page := range []string{"indexes.md", "rules.md", "across.md", "trimming.md", "timers.md", "access.md", "guides/auditors.md"} {
+		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			startDev(t).follow(page)
 		})

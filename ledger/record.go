@@ -19,7 +19,7 @@ const (
 )
 
 // Record is one revision of a key. The same key and revision mean the same
-// content everywhere, forever: it can only end, or be erased.
+// content everywhere, forever: it can only end, or be erased, whole or in its personal fields.
 type Record struct {
 	Key Key `json:"key"`
 	// Rev counts from 0.

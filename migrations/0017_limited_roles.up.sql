@@ -90,22 +90,25 @@ END $$;
 -- Replacing a view takes that off, so each migration and each change of schema ends with this.
 CREATE FUNCTION daifuku.guard(typed text[] DEFAULT NULL) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $guard$
 DECLARE
+    relation regclass;
     c record;
     target text;
 BEGIN
     IF NOT EXISTS (SELECT FROM daifuku.grant_log) THEN
         RETURN;
     END IF;
-    FOR c IN SELECT oid::regclass AS relation, relname, relkind, relrowsecurity FROM daifuku.unguarded(typed) ORDER BY oid LOOP
+    -- An array, since a table cannot be altered while a query has it open.
+    FOREACH relation IN ARRAY ARRAY(SELECT oid FROM daifuku.unguarded(typed) ORDER BY oid) LOOP
+        SELECT relname, relkind, relrowsecurity INTO c FROM pg_class WHERE oid = relation;
         IF c.relkind = 'v' THEN
             EXECUTE format($$CREATE OR REPLACE VIEW %s WITH (security_barrier = true) AS SELECT * FROM (%s) whole WHERE (SELECT '' = ANY (daifuku.reach())) OR %s$$,
-                c.relation, rtrim(pg_get_viewdef(c.relation), ';'), daifuku.rule_for(c.relation, 'whole'));
+                relation, rtrim(pg_get_viewdef(relation), ';'), daifuku.rule_for(relation, 'whole'));
             CONTINUE;
         ELSIF NOT c.relrowsecurity THEN
-            EXECUTE format('ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY; DROP POLICY IF EXISTS daifuku_others ON %1$s; CREATE POLICY daifuku_others ON %1$s USING (true)', c.relation);
+            EXECUTE format('ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY; DROP POLICY IF EXISTS daifuku_others ON %1$s; CREATE POLICY daifuku_others ON %1$s USING (true)', relation);
         END IF;
         EXECUTE format('DROP POLICY IF EXISTS daifuku_limits ON %1$s; CREATE POLICY daifuku_limits ON %1$s AS RESTRICTIVE USING (daifuku.is_unlimited() OR %2$s)',
-            c.relation, daifuku.rule_for(c.relation, c.relname));
+            relation, daifuku.rule_for(relation, c.relname));
     END LOOP;
     FOREACH target IN ARRAY ARRAY['INSERT ON daifuku.request_log', 'INSERT ON daifuku.decision_log', 'UPDATE OF skipped_by ON daifuku.chain_states'] LOOP
         IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgname = 'a_limit' AND tgrelid = split_part(target, ' ', -1)::regclass) THEN

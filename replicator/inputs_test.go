@@ -64,7 +64,11 @@ func TestAwkwardInputsReachSQLUnchanged(t *testing.T) {
 			stored := db.Rows(`SELECT doc FROM daifuku.records_as_of($1) WHERE key = $2 AND rev = $3`, record.CreatedAt, record.Key, record.Rev)
 			doc, err := ledger.Canonical([]byte(stored))
 			testenv.Check(t, err)
-			db.Want("true", `SELECT digest = sha256(salt || $3) FROM daifuku.change_log WHERE key = $1 AND rev = $2`, record.Key, record.Rev, doc)
+			var sum, seed []byte
+			testenv.Check(t, db.QueryRow(`SELECT digest, salt FROM daifuku.change_log WHERE key = $1 AND rev = $2`, record.Key, record.Rev).Scan(&sum, &seed))
+			if !(ledger.Change{Digest: ledger.Hash(sum), Salt: ledger.Salt(seed), Doc: doc}).Matches() {
+				t.Errorf("%.80s does not match its digest", record.Key)
+			}
 		}
 		for kind, want := range map[string]string{
 			"Digits": `{"m": 2, "n": 9007199254740993}`, "Numbers": `{"a": 100, "b": 0, "c": 1.10}`, "Text": `{"s": "x\\u0000y", "t": "\t\r\n\\.\\N"}`,

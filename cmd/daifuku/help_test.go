@@ -45,7 +45,7 @@ func TestCompletion(t *testing.T) {
 	t.Parallel()
 	daifuku(t, "completion", "bash").prints("-C daifuku daifuku")
 	daifuku(t, "completion", "csh").fails(2, "bash")
-	for typed, want := range map[string]string{"daifuku audit ch": "checkpoint\n", "daifuku serve --no-rep": "--no-replicate\n", "daifuku export --format c": "csv\n"} {
+	for typed, want := range map[string]string{"daifuku audit checkp": "checkpoint\n", "daifuku serve --no-rep": "--no-replicate\n", "daifuku export --format c": "csv\n"} {
 		cmd := command(t)
 		cmd.Env = append(cmd.Env, "COMP_LINE="+typed)
 		if got := finish(t, cmd).prints(); got != want {

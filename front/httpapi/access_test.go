@@ -66,7 +66,7 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 			want[2], want[3], want[4] = 403, 403, 403
 		}
 		switch r.id {
-		case "verify", "erase", "applySchema", "trySchema", "trim", "recordBackup":
+		case "verify", "erase", "hold", "releaseHold", "applySchema", "trySchema", "trim", "recordBackup":
 			want[4] = 403
 		case "startTask", "getMany":
 			want[3] = 0

@@ -133,6 +133,9 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 	for _, key := range []string{"E/1", "E/1/B/1", "E/1/B/1/C/1"} {
 		for _, s := range []*site{s, whole} {
 			s.do("PUT /v1/records/"+key, `{}`)
+			s.do("POST /v1/holds/"+key, "")
+			s.do("POST /v1/erase/"+key, "").want(409, `"code":"held"`)
+			s.do("DELETE /v1/holds/"+key, "")
 			s.do("POST /v1/erase/"+key, "")
 		}
 	}

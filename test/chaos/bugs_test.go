@@ -116,6 +116,10 @@ var bugs = []bug{
 		{"front/internal/index/referrers.go", "range k.Scan(ctx, entries) {", "range k.Scan(ctx, entity.Duplicates(0)) {"},
 	}, (*round).playInvoices, plan{onDisk, 1000, 1, []fault{frozen("server", servers)}}, ruleBroken},
 
+	{"erase a key that is under hold", []edit{
+		{"internal/core/rules/holds.go", "if e == nil || e.PastHolds {", "if e == nil || e.Path != \"\" {"},
+	}, (*round).playInvoices, plan{onDisk, 5000, 1, []fault{frozen("server", servers)}}, ruleBroken},
+
 	{"apply a SQL change to whichever revision is live", []edit{
 		{"warehouse/internal/queue/jobs.go", "op.Rev = ledger.Rev(*rev)", "op.Rev = ledger.AnyLive()"},
 	}, (*round).playPriceChange, plan{onDisk, 5000, 1, []fault{frozen("server", servers)}}, lost},

@@ -24,6 +24,7 @@ Firm
     total: decimal scale(2)!
     paid: decimal scale(2) = 0
     buyer: ref(Buyer)! exists
+    contact: string! personal
     check(paid <= total)
     frozen(total, buyer) unless status = draft
     keep unless status = draft
@@ -48,6 +49,7 @@ const (
 	rulesRefused    = "writes refused by a rule"
 	treesDeleted    = "trees deleted"
 	treesRevived    = "trees brought back"
+	contactsErased  = "erasures of personal fields"
 )
 
 func billingOps(rng *rand.Rand, firm ledger.Key) []ledger.Op {
@@ -58,11 +60,12 @@ func billingOps(rng *rand.Rand, firm ledger.Key) []ledger.Op {
 	change := func(op ledger.OpKind, key ledger.Key, doc []byte) []ledger.Op {
 		return []ledger.Op{{Op: op, Key: key, Rev: ledger.AnyLive(), Doc: doc}}
 	}
-	bill := put(invoice, fmt.Sprintf(`{"buyer":%q,"total":%d.25}`, buyer, rng.IntN(9)))
+	bill := put(invoice, fmt.Sprintf(`{"buyer":%q,"total":%d.25,"contact":"%x"}`, buyer, rng.IntN(9), rng.Uint64()))
 	choices := [][]ledger.Op{
 		{bill}, {bill, put(buyer, `{}`)}, {put(firm, `{}`), put(buyer, `{}`), bill},
 		{{Op: ledger.Increment, Key: invoice, Field: "paid", By: "2.5"}},
 		change(ledger.Delete, buyer, nil), change(ledger.Delete, invoice, nil), change(ledger.Delete, firm, nil), change(ledger.Undo, invoice, nil),
+		{{Op: ledger.Undo, Key: invoice, Rev: ledger.AnyLive(), ToRev: new(int64(0))}},
 	}
 	if rng.IntN(25) == 0 {
 		return change(ledger.Patch, invoice, []byte(`{"status":"issued"}`))
@@ -86,8 +89,14 @@ func (r *round) playInvoices() {
 			r.closeAndReopen(ctx, b, firm, rng)
 		}
 	})
+	erasing, stopErasing := context.WithCancel(ctx)
+	var eraser sync.WaitGroup
+	eraserRNG := split(r.rng)
+	eraser.Go(func() { r.keepErasingContacts(erasing, b, eraserRNG) })
 	r.faultsUntilDone(ctx, cancel)
 	stop()
+	stopErasing()
+	eraser.Wait()
 	r.settle(r.tb.Context())
 	r.judgeInvoices(b)
 	r.judgeLedger()
@@ -102,7 +111,7 @@ func (r *round) untilAnswered(ctx context.Context, b *billing, call func() error
 	switch {
 	case errors.Is(err, ledger.ErrSchemaViolation):
 		b.count(rulesRefused)
-	case err != nil && ctx.Err() == nil && !errors.Is(err, ledger.ErrNotFound) && !errors.Is(err, ledger.ErrDeleted):
+	case err != nil && ctx.Err() == nil && !errors.Is(err, ledger.ErrNotFound) && !errors.Is(err, ledger.ErrDeleted) && !errors.Is(err, ledger.ErrErased):
 		r.findings.add(wrongAnswer, "a call about invoices: %v", err)
 	}
 	return err == nil
@@ -152,8 +161,9 @@ func (r *round) closeAndReopen(ctx context.Context, b *billing, firm ledger.Key,
 
 // brokenRules count the revisions that break each.
 var brokenRules = map[string]string{
-	"serial, a default or check": `SELECT count(*) FROM report.invoice_history WHERE (number = 1000 + _seq AND status IS NOT NULL AND paid <= total) IS NOT TRUE`,
-	"keep":                       `SELECT count(*) FROM report.invoice_history WHERE status = 'issued' AND _end_reason = 'deleted'`,
+	"serial, a default or check":    `SELECT count(*) FROM report.invoice_history WHERE (number = 1000 + _seq AND status IS NOT NULL AND paid <= total) IS NOT TRUE`,
+	"an erasure of personal fields": `SELECT count(*) FROM daifuku.redactions z JOIN report.invoice_history h ON h._key = z.key AND h._rev <= z.rev WHERE contact IS NOT NULL`,
+	"keep":                          `SELECT count(*) FROM report.invoice_history WHERE status = 'issued' AND _end_reason = 'deleted'`,
 	"frozen": `SELECT count(*) FROM report.invoice_history a JOIN report.invoice_history b ON b._key = a._key AND b._rev = a._rev + 1
 		WHERE a.status = 'issued' AND (a.status, a.total, a.buyer) IS DISTINCT FROM (b.status, b.total, b.buyer)`,
 	"needs parent or exists": `WITH lives AS MATERIALIZED (
@@ -164,6 +174,7 @@ var brokenRules = map[string]string{
 
 func (r *round) judgeInvoices(b *billing) {
 	b.counts[invoicesWritten] = len(b.written)
+	b.counts[contactsErased] = r.count(`SELECT count(*) FROM daifuku.redactions`)
 	r.work.add(b.counts)
 	r.work[commits] = r.count(`SELECT count(*) FROM daifuku.commits`)
 	for rule, query := range brokenRules {
@@ -172,8 +183,9 @@ func (r *round) judgeInvoices(b *billing) {
 		}
 	}
 	for revision, doc := range b.written {
-		if r.count(`SELECT count(*) FROM daifuku.revisions WHERE key = $1 AND rev = $2 AND doc::text = $3::jsonb::text`, revision[0], revision[1], doc) != 1 {
+		if r.count(`SELECT count(*) FROM daifuku.revisions WHERE key = $1 AND rev = $2 AND doc::text = ($3::jsonb - daifuku.erased_fields(key, rev))::text`, revision[0], revision[1], doc) != 1 {
 			r.findings.add(lost, "revision %s of %s was acknowledged as %s", revision[1], revision[0], doc)
 		}
 	}
+	r.judgeContacts(b)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"database/sql"
 	"math/rand/v2"
+	"net/url"
 	"sync"
 	"time"
 
@@ -51,12 +52,14 @@ func (r *round) trade(ctx context.Context, c *catalogue, id string, rng *rand.Ra
 	c.products[op.Key] = p
 }
 
-// playPriceChange raises the prices of r.commits products in one statement, and undoes that, while the application trades.
+// playPriceChange raises the prices of r.commits products in one statement, and undoes that, each with approval, while the application trades.
 func (r *round) playPriceChange() {
 	ctx := r.tb.Context()
 	r.populate(ctx, "Product", r.commits, `{"price":`+listPrice+`,"sold":0}`)
 	c := &catalogue{products: map[ledger.Key]product{}}
 	stop := r.keepBusy(ctx, 250*time.Millisecond, func(id string, rng *rand.Rand) { r.trade(ctx, c, id, rng) })
+	testenv.Check(r.tb, r.postgres.Exec(ctx, `CREATE ROLE approver LOGIN PASSWORD 'approver' IN ROLE chaos`))
+	r.db.Rows(`UPDATE daifuku.job_policy SET over_rows = 100`)
 	r.runJob(ctx, `UPDATE ops.product SET price = price * 1.1`)
 	r.runJob(ctx, `SELECT daifuku.undo_job((SELECT job FROM daifuku.jobs))`)
 	stop()
@@ -71,6 +74,10 @@ func (r *round) runJob(ctx context.Context, statement string) {
 	r.db.SetMaxIdleConns(0) // a crash has broken any that were open
 	began := time.Now()
 	r.db.Rows(statement)
+	address, err := url.Parse(r.db.URL)
+	testenv.Check(r.tb, err)
+	address.User = url.UserPassword("approver", "approver")
+	testenv.Connect(r.tb, address.String()).Want("1", `SELECT count(daifuku.approve_job(job)::text) FROM daifuku.jobs WHERE state = 'awaiting_approval'`)
 	asked := time.Now()
 	r.inflictFaults(ctx, func(nth int) bool { return r.awaitQueue(ctx, r.commits-(nth-1)*r.commits/r.faults) > 0 })
 	r.awaitQueue(ctx, 0)
@@ -87,7 +94,7 @@ func (r *round) judgeJobs() {
 	if raised+clashed != r.commits || undone+kept != raised {
 		r.findings.add(lost, "of %d rows, %d were raised and %d met a conflict; then %d were undone and %d met one", r.commits, raised, clashed, undone, kept)
 	}
-	if n := r.count(`SELECT count(*) FROM daifuku.changes WHERE actor LIKE 'sql:%'`); n != raised+undone {
+	if n := r.count(`SELECT count(*) FROM daifuku.changes WHERE actor LIKE 'sql:%' AND approved_by = 'sql:approver'`); n != raised+undone {
 		r.findings.add(duplicated, "%d requests were applied, and made %d changes", raised+undone, n)
 	}
 	if n := r.count(`SELECT count(*) FROM daifuku.field_changes WHERE actor LIKE 'sql:%' AND (path <> 'price' OR CASE op

@@ -150,6 +150,27 @@ func TestErasureReachesRecordsQueuedWritesAndConflicts(t *testing.T) {
 	})
 }
 
+func TestAnErasureOfPersonalFieldsLeavesTheRestOfAQueuedWrite(t *testing.T) {
+	inGoAndBrowser(t, func(t *testing.T, w *world) {
+		_, err := w.front.ApplySchema(t.Context(), testenv.Schema(t, "A\n  n: decimal\n  people[]\n    \"e-mail\": string personal\n  B\n    name: string personal"), ledger.Origin{})
+		testenv.Check(t, err)
+		const people = `"people":[{"e-mail":"private-7f3a"}]}`
+		w.write(add("A/1", `{"n":1,`+people), add("A/1/B/1", `{"name":"private-7f3a"}`), ledger.Op{Op: ledger.Delete, Key: "A/1/B/1", Rev: ledger.AnyLive()})
+		d := w.device("A/1")
+		d.must(patch("A/1", `{"n":2.50,`+people))
+		d.must(add("A/1/B/2", `{}`))
+		_, err = w.front.Erase(t.Context(), "A/1", ledger.EraseOptions{Personal: true, Subtree: true})
+		testenv.Check(t, err)
+		d.mustSync()
+		d.wantDoc("A/1/B/1", "deleted")
+		d.wantConflicts(`erased: {"n":2.50,"people":[{}]} against {"n":1,"people":[{}]}`)
+		w.wantDoc("A/1/B/2", `{}`)
+		if strings.Contains(d.stored(), "private-7f3a") {
+			t.Error("the copy still holds it")
+		}
+	})
+}
+
 func TestNewEpochReachesTheCopy(t *testing.T) {
 	inGoAndBrowser(t, func(t *testing.T, w *world) {
 		house, err := warehouse.Open(testenv.Postgres(t).URL)

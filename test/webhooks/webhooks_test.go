@@ -257,18 +257,23 @@ func TestOnlyAllowedHostsAreCalled(t *testing.T) {
 func TestWhatIsErasedDuringATurnIsNotSent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, t.TempDir())
+	_, err := s.ApplySchema(t.Context(), "A\n  B\n    name: string personal\n    n: int", ledger.Origin{})
+	testenv.Check(t, err)
 	s.put("A/1", `{}`)
 	s.put("A/1/B/1", `{"name":"private"}`)
+	s.put("A/1/B/2", `{"name":"private","n":7}`)
 	erase := sync.OnceFunc(func() {
-		if erased, err := s.Erase(t.Context(), "A/1/B/1", ledger.EraseOptions{}); err != nil || !erased.Done {
-			t.Errorf("got %+v, %v", erased, err)
+		for key, personal := range map[ledger.Key]bool{"A/1/B/1": false, "A/1/B/2": true} {
+			if erased, err := s.Erase(t.Context(), key, ledger.EraseOptions{Personal: personal}); err != nil || !erased.Done {
+				t.Errorf("got %+v, %v", erased, err)
+			}
 		}
 	})
 	r := s.subscribe("hook", ledger.SubscriptionSpec{From: ledger.Start}, func(http.ResponseWriter, string) int {
 		erase()
 		return http.StatusOK
 	})
-	if r.want(t, "A/1#1 A/1#2 A/1#3"); strings.Contains(r.bodies, "private") || !strings.Contains(r.bodies, `"erased":true`) {
+	if r.want(t, "A/1#1 A/1#2 A/1#3 A/1#4 A/1#5"); strings.Contains(r.bodies, "private") || !strings.Contains(r.bodies, `"erased":true`) || strings.Count(r.bodies, `{"n":7}`) != 2 {
 		t.Errorf("got %s", r.bodies)
 	}
 }

@@ -38,11 +38,13 @@ func Salts(seed salt) []byte { return spellSalt(derive(seed, nil)) }
 
 // Matches reports whether a document is all that some salts leave of the one with this digest.
 func Matches(digest hash, salts, doc []byte) bool {
-	if string(salts) == Unproved {
-		return !IsByField(digest) && canon.IsObject(doc)
+	if canonical, err := canon.Value(doc, len(doc)); err != nil || !canon.IsObject(doc) || !bytes.Equal(canonical, doc) {
+		return false
+	} else if string(salts) == Unproved {
+		return !IsByField(digest)
 	}
 	sum, fits := rehash(salts, doc)
-	return fits && doc != nil && marked(sum) == digest
+	return fits && marked(sum) == digest
 }
 
 func marked(sum hash) (digest hash) {
@@ -71,26 +73,37 @@ func opens(value []byte) bool {
 	return canon.IsObject(value) && len(value) > len("{}")
 }
 
-// hashOf builds its message in the room that scratch has to spare.
+// hashOf builds its message in the room that scratch has to spare. A value whose punctuation is damaged is hashed whole, and so matches nothing.
 func hashOf(scratch []byte, s salt, value []byte) hash {
-	if !opens(value) {
-		return sha256.Sum256(append(append(append(scratch, 0), s[:]...), value...))
-	}
-	message := append(scratch, value[0]) //nolint:gocritic // scratch is empty
-	for i, at := 0, 1; at < len(value)-1; i++ {
-		end := canon.ItemEnd(value, at)
-		var inner salt
-		if value[0] == '[' {
-			inner = deriveItem(s, i)
-		} else {
-			inner, message = derive(s, value[at:end]), append(message, value[at:end]...)
-			at = min(end+1, len(value))
-			end = canon.ItemEnd(value, at)
+	const toCloser = ']' - '[' // and from { to }
+	isObject, at := canon.IsObject(value), 0
+	next := func() (item []byte, after byte) {
+		from := at + 1
+		if at = canon.ItemEnd(value, from); at < len(value) {
+			after = value[at]
 		}
-		sum := hashOf(message[len(message):], inner, value[at:end])
-		message, at = append(message, sum[:]...), end+1
+		return value[from:at], after
 	}
-	return sha256.Sum256(message)
+	if opens(value) {
+		message := append(scratch, value[0]) //nolint:gocritic // scratch is empty
+		for i, more := 0, true; more; i++ {
+			item, after := next()
+			var inner salt
+			if !isObject {
+				inner = deriveItem(s, i)
+			} else if after == ':' {
+				inner, message = derive(s, item), append(message, item...)
+				item, after = next()
+			} else {
+				break
+			}
+			sum := hashOf(message[len(message):], inner, item)
+			if message, more = append(message, sum[:]...), after == ','; at == len(value)-1 && after == value[0]+toCloser {
+				return sha256.Sum256(message)
+			}
+		}
+	}
+	return sha256.Sum256(append(append(append(scratch, 0), s[:]...), value...))
 }
 
 // rehash takes nil for a value that is gone.
