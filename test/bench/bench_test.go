@@ -50,6 +50,7 @@ var suites = []struct {
 	{"indexes", withIndexes},
 	{"revenue", revenueReport},
 	{"past", pastReport},
+	{"limits", withLimits},
 	{"http", overHTTP},
 }
 

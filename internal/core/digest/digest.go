@@ -8,7 +8,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
-	"strconv"
+	"encoding/binary"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 )
@@ -27,14 +27,14 @@ const Unproved = canon.Null
 // Of returns a canonical document's digest.
 func Of(seed salt, doc []byte) hash {
 	var scratch [1024]byte
-	return marked(hashOf(scratch[:0], derive(seed, nil), doc))
+	return marked(hashOf(scratch[:0], outermost(seed), doc))
 }
 
 // IsByField is false for a digest of format 1, which covers its document as a whole.
 func IsByField(digest hash) bool { return string(digest[:len(mark)]) == mark }
 
 // Salts returns those of a document that is whole. They do not give its seed away.
-func Salts(seed salt) []byte { return spellSalt(derive(seed, nil)) }
+func Salts(seed salt) []byte { return spellSalt(outermost(seed)) }
 
 // Matches reports whether a document is all that some salts leave of the one with this digest.
 func Matches(digest hash, salts, doc []byte) bool {
@@ -52,15 +52,25 @@ func marked(sum hash) (digest hash) {
 	return digest
 }
 
-func derive(outer salt, label []byte) salt {
-	var scratch [64]byte
-	sum := sha256.Sum256(append(append(scratch[:0], outer[:]...), label...))
+func outermost(seed salt) salt {
+	sum := sha256.Sum256(seed[:])
 	return salt(sum[:])
 }
 
-func deriveItem(list salt, i int) salt {
-	var scratch [20]byte
-	return derive(list, strconv.AppendInt(scratch[:0], int64(i), 10))
+// saltSource gives the salts of a value's parts in order, two for each hash.
+type saltSource struct {
+	outer salt
+	given uint32
+	pair  hash
+}
+
+func (s *saltSource) next() salt {
+	if s.given++; s.given%2 == 0 {
+		return salt(s.pair[len(salt{}):])
+	}
+	var message [len(salt{}) + 4]byte
+	s.pair = sha256.Sum256(binary.BigEndian.AppendUint32(append(message[:0], s.outer[:]...), s.given/2))
+	return salt(s.pair[:])
 }
 
 // opens reports whether a value is hashed by its parts: an object that has members, or a list that has an object.
@@ -86,18 +96,16 @@ func hashOf(scratch []byte, s salt, value []byte) hash {
 	}
 	if opens(value) {
 		message := append(scratch, value[0]) //nolint:gocritic // scratch is empty
-		for i, more := 0, true; more; i++ {
+		inner := saltSource{outer: s}
+		for more := true; more; {
 			item, after := next()
-			var inner salt
-			if !isObject {
-				inner = deriveItem(s, i)
-			} else if after == ':' {
-				inner, message = derive(s, item), append(message, item...)
-				item, after = next()
-			} else {
+			if isObject && after != ':' {
 				break
+			} else if isObject {
+				message = append(message, item...)
+				item, after = next()
 			}
-			sum := hashOf(message[len(message):], inner, item)
+			sum := hashOf(message[len(message):], inner.next(), item)
 			if message, more = append(message, sum[:]...), after == ','; at == len(value)-1 && after == value[0]+toCloser {
 				return sha256.Sum256(message)
 			}

@@ -18,15 +18,17 @@ func TestTheDigestIsAsDocumented(t *testing.T) {
 		h := sha256.Sum256([]byte(strings.Join(parts, "")))
 		return string(h[:])
 	}
-	inner := func(s, label string) string { return sum(s, label)[:16] }
+	first := func(s string) string { return sum(s, "\x00\x00\x00\x00")[:16] }
+	second := func(s string) string { return sum(s, "\x00\x00\x00\x00")[16:] }
 	seed := salt{1, 2, 3}
-	root := inner(string(seed[:]), "")
-	list := inner(root, `"b"`)
+	root := sum(string(seed[:]))[:16]
+	list := second(root)
 	want := "dfk2" + sum("{",
-		`"a"`, sum("\x00", inner(root, `"a"`), "[1,2]"),
-		`"b"`, sum("[", sum("{", `"c"`, sum("\x00", inner(inner(list, "0"), `"c"`), `"x"`)), sum("\x00", inner(list, "1"), "{}")),
+		`"a"`, sum("\x00", first(root), "[1,2]"),
+		`"b"`, sum("[", sum("{", `"c"`, sum("\x00", first(first(list)), `"x"`)), sum("\x00", second(list), "{}")),
+		`"d"`, sum("\x00", sum(root, "\x00\x00\x00\x01")[:16], "null"),
 	)[:28]
-	if got := Of(seed, []byte(`{"a":[1,2],"b":[{"c":"x"},{}]}`)); string(got[:]) != want {
+	if got := Of(seed, []byte(`{"a":[1,2],"b":[{"c":"x"},{}],"d":null}`)); string(got[:]) != want {
 		t.Errorf("got %x, want %x", got, want)
 	}
 }
@@ -42,7 +44,7 @@ func TestFieldsGoAndTheRestIsProved(t *testing.T) {
 	if gone := Gone(salts); !slices.Equal(gone, []string{`"a.b"`, "address.street", "contacts.phone", "email"}) {
 		t.Errorf("gone are %q", gone)
 	}
-	for _, secret := range [][]byte{Salts(seed), spellSalt(derive(derive(seed, nil), []byte(`"email"`)))} {
+	for _, secret := range [][]byte{Salts(seed), spellSalt((&saltSource{outer: outermost(seed)}).next())} {
 		if bytes.Contains(salts, secret) {
 			t.Errorf("%s would confirm a guess", secret)
 		}
@@ -55,7 +57,7 @@ func TestFieldsGoAndTheRestIsProved(t *testing.T) {
 		"another erased name":   {string(left), strings.Replace(string(salts), `"email"`, `"fax"`, 1)},
 		"an item less":          {strings.Replace(string(left), `,7`, "", 1), string(salts)},
 		"a claim of format 1":   {string(left), Unproved},
-		"a hash for everything": {"", string(spellHash(hashOf(nil, derive(seed, nil), []byte(doc))))},
+		"a hash for everything": {"", string(spellHash(hashOf(nil, outermost(seed), []byte(doc))))},
 	} {
 		if Matches(sum, []byte(forged[1]), []byte(forged[0])) {
 			t.Errorf("%s passes", name)

@@ -2,6 +2,7 @@ package digest
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,20 +51,32 @@ func redact(value, salts []byte, path string, paths []string) (_, _ []byte) {
 	return left, opened
 }
 
+// open gives a value's parts their own salts, if it has had one for all. What does not fit proves nothing.
+func open(salts []byte, known func(place int) []byte, parts int) [][]byte {
+	opened, raw := make([][]byte, parts), unspell(salts)
+	var inner saltSource
+	copy(inner.outer[:], raw)
+	for i := range opened {
+		if opened[i] = known(i); len(raw) == len(salt{}) {
+			opened[i] = spellSalt(inner.next())
+		} else if opened[i] == nil {
+			opened[i] = []byte(Unproved)
+		}
+	}
+	return opened
+}
+
 func redactMembers(object, salts []byte, path string, paths []string) (_, _ []byte) {
 	members, opened := canon.Members(object), canon.Members(salts)
-	for name, value := range members {
-		if raw := unspell(salts); len(raw) == len(salt{}) {
-			opened[name] = spellSalt(derive(salt(raw), canon.Quote(name)))
-		} else if opened[name] == nil {
-			opened[name] = []byte(Unproved)
-		}
+	names := slices.Sorted(maps.Keys(members))
+	for i, own := range open(salts, func(i int) []byte { return opened[names[i]] }, len(names)) {
+		name := names[i]
 		if inner := Step(path, name); slices.Contains(paths, inner) {
-			sum, _ := rehash(opened[name], value)
+			sum, _ := rehash(own, members[name])
 			opened[name] = spellHash(sum)
 			delete(members, name)
 		} else {
-			members[name], opened[name] = redact(value, opened[name], inner, paths)
+			members[name], opened[name] = redact(members[name], own, inner, paths)
 		}
 	}
 	return members.Bytes(), opened.Bytes()
@@ -71,16 +84,14 @@ func redactMembers(object, salts []byte, path string, paths []string) (_, _ []by
 
 func redactItems(list, salts []byte, path string, paths []string) (_, _ []byte) {
 	items := canon.Items(list)
-	opened := slices.Repeat([][]byte{[]byte(Unproved)}, len(items))
+	known := make([][]byte, len(items))
 	if canon.IsArray(salts) {
-		copy(opened, canon.Items(salts))
+		copy(known, canon.Items(salts))
 	}
-	for i, raw := 0, unspell(salts); i < len(items); i++ {
-		if len(raw) == len(salt{}) {
-			opened[i] = spellSalt(deriveItem(salt(raw), i))
-		}
-		if canon.IsObject(items[i]) {
-			items[i], opened[i] = redact(items[i], opened[i], path, paths)
+	opened := open(salts, func(i int) []byte { return known[i] }, len(items))
+	for i, item := range items {
+		if canon.IsObject(item) {
+			items[i], opened[i] = redact(item, opened[i], path, paths)
 		}
 	}
 	return canon.Array(items), canon.Array(opened)
