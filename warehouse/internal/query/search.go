@@ -17,6 +17,10 @@ import (
 // maxSearchedDoc keeps a page of changes small.
 const maxSearchedDoc = 32 << 10
 
+// everyChange is for choosing a page. Once a role is limited, a view would have to be read whole for that.
+const everyChange = `(SELECT x.key, x.kind, x.change_index, c.* FROM daifuku.change_log x JOIN daifuku.commit_log c USING (group_key, commit_no)
+	WHERE (x.digest IS NOT NULL OR x.digest IS NULL) AND x.kind <> '~note')`
+
 // Search returns up to limit changes, the latest first. If before is set, they precede that place.
 func (w Asker) Search(ctx context.Context, q audit.Query, before audit.Bookmark, limit int) ([]audit.Change, error) {
 	if before.At.IsZero() {
@@ -29,9 +33,10 @@ func (w Asker) Search(ctx context.Context, q audit.Query, before audit.Bookmark,
 		return err
 	}, `SELECT `+auditColumns+`, c.group_key, c.change_index, c.rev, c.op, c.imported_at IS NOT NULL, coalesce(c.approved_by, ''), erased, large,
 			CASE WHEN NOT (erased OR large) THEN c.old_doc END, CASE WHEN NOT (erased OR large) THEN c.new_doc END
-		FROM (SELECT * FROM daifuku.document_changes c WHERE `+chosen+`
+		FROM (SELECT * FROM `+everyChange+` c WHERE `+chosen+`
 				AND c.committed_at <= $9 AND (c.committed_at, c.group_key, c.commit_no, c.change_index) < ($9, $10, $11, $12)
-			ORDER BY c.committed_at DESC, c.group_key DESC, c.commit_no DESC, c.change_index DESC LIMIT $13) c,
+			ORDER BY c.committed_at DESC, c.group_key DESC, c.commit_no DESC, c.change_index DESC LIMIT $13) page,
+		LATERAL (SELECT * FROM daifuku.document_changes WHERE group_key = page.group_key AND commit_no = page.commit_no AND change_index = page.change_index OFFSET 0) c,
 		LATERAL (SELECT daifuku.is_erased(c.key, c.rev) AS erased,
 			greatest(octet_length(c.old_doc::text), octet_length(c.new_doc::text), 0) > $14 AS large OFFSET 0) docs
 		ORDER BY c.committed_at DESC, c.group_key DESC, c.commit_no DESC, c.change_index DESC`,

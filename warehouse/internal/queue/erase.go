@@ -123,7 +123,7 @@ const notesOfGroup = `n.kind = '~note' AND n.doc IS NOT NULL AND (n.doc ->> 'gro
 // Erasing reports whether an erasure, or an earlier one of the same key, is unfinished.
 func (w Queue) Erasing(ctx context.Context, commit exchange.CommitRef) (bool, error) {
 	return pg.Value[bool](ctx, w, w.Pool, `SELECT EXISTS (SELECT FROM `+theErasure+` JOIN daifuku.erasures part USING (group_key, key)
-		WHERE part.commit_no <= $2 AND NOT part.done)`, string(commit.Group), commit.No)
+		WHERE part.group_key = $1 AND part.commit_no <= $2 AND NOT part.done)`, string(commit.Group), commit.No)
 }
 
 // Mentions reports whether a follow-up or a change request holds a document for a key, or one beneath it.

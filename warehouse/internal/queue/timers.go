@@ -35,7 +35,8 @@ func (w Queue) Timers(ctx context.Context, front exchange.Identity, options ledg
 		t.DueAt = t.DueAt.UTC()
 		return err
 	}, `SELECT group_key, commit_no, due_at, uuid_send(chain), step, coalesce(actor, ''), coalesce(reason, ''), coalesce(correlation_id, '')
-		FROM daifuku.timers WHERE ($1 = '' OR group_key = $1) AND (due_at, chain) > ($2, $3) ORDER BY due_at, chain LIMIT $4`,
+		FROM daifuku.chain_states JOIN daifuku.commit_log USING (group_key, commit_no)
+		WHERE due_at IS NOT NULL AND ($1 = '' OR group_key = $1) AND (due_at, chain) > ($2, $3) ORDER BY due_at, chain LIMIT $4`,
 		string(options.Under), last.DueAt, last.Chain.String(), limit+1)
 	if len(page.Timers) > limit {
 		var next wire.Writer
