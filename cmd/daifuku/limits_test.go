@@ -211,6 +211,7 @@ func TestALimitedRoleStillDoesItsJob(t *testing.T) {
 	member.Refuses(limited, `SELECT daifuku.approve_job($1)`, s.owner.Rows(latestJob))
 
 	s.run("verify").prints()
+	copyWithoutRights(t, s.owner).Want("0|1", `SELECT count(*), (SELECT count(*) FROM daifuku.grants WHERE replaced_at IS NULL) FROM daifuku.unguarded()`)
 	s.owner.Rows(`ALTER TABLE report.sale DISABLE ROW LEVEL SECURITY`)
 	if got := s.run("verify").fails(1, ""); !strings.Contains(got.Stdout, "can read all of report.sale") {
 		t.Errorf("got %+v", got)

@@ -170,7 +170,7 @@ func (c *checkpoint) advance() error {
 		return fmt.Errorf("%s:%d: this is neither a group's head nor the signature", c.name, c.line)
 	case line.Signature == nil && c.Format == listFormat:
 		c.next = &line.Head
-		_, err = c.list.Write(line.Head.encoded())
+		_, err = c.list.Write(c.next.encoded())
 		return err
 	case line.Signature == nil:
 		c.next = &line.Head

@@ -25,7 +25,7 @@ const mark = "dfk2"
 const Unproved = canon.Null
 
 // Of returns a canonical document's digest.
-func Of(seed salt, doc []byte) hash {
+func Of(seed salt, doc []byte) [sha256.Size]byte {
 	var scratch [1024]byte
 	return marked(hashOf(scratch[:0], outermost(seed), doc))
 }
