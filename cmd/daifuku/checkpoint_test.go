@@ -122,6 +122,7 @@ func TestCheckpointOutlivesWritesAndErasuresButNoEdit(t *testing.T) {
 	verify(lines[0]+lines[1]).fails(1, "cut short")
 	verify(signed+signed).fails(1, "more after the signature")
 	verify("").fails(1, "is not a checkpoint")
+	verify(strings.Replace(signed, "Z\"", "\"", 1)).fails(1, "header has been changed")
 
 	other := filepath.Join(t.TempDir(), "other")
 	daifuku(t, "audit", "keygen", other).prints()

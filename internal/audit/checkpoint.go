@@ -131,9 +131,11 @@ func openCheckpoint(name string, content io.Reader, key ed25519.PublicKey, prove
 	c := &checkpoint{name: name, lines: bufio.NewScanner(asText(content)), key: key, list: sha256.New(), tree: tree{proves: proves}}
 	c.lines.Buffer(nil, maxLineBytes)
 	var first Seal
-	if json.Unmarshal(c.nextLine(), &first, json.RejectUnknownMembers(true)) != nil || first.Format != checkpointFormat && first.Format != listFormat {
+	if fault := json.Unmarshal(c.nextLine(), &first, json.RejectUnknownMembers(true)); fault != nil || first.Format != checkpointFormat && first.Format != listFormat {
 		if err := c.lines.Err(); err != nil && !errors.Is(err, bufio.ErrTooLong) {
 			return nil, err
+		} else if first.Format == checkpointFormat || first.Format == listFormat {
+			return nil, fmt.Errorf("%s:1: the checkpoint's header has been changed: %w", name, fault)
 		}
 		return nil, fmt.Errorf("%s is not a checkpoint: its first line must be a header with the format %s", name, checkpointFormat)
 	} else if first.Signature != nil {
