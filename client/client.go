@@ -97,21 +97,9 @@ func (c *Client) commit(ctx context.Context, tx ledger.Transaction, query url.Va
 	if strings.ContainsFunc(key, unicode.IsControl) || strings.TrimSpace(key) != key {
 		return ledger.Result{}, 0, ledger.ErrInvalid.Errorf("an idempotency key cannot carry control characters or outer spaces over HTTP")
 	}
-	body, err := json.Marshal(struct {
-		Ops          []ledger.Op          `json:"ops"`
-		AcrossGroups bool                 `json:"across_groups,omitzero"`
-		IfCommit     *int64               `json:"if_commit,omitzero"`
-		IfCommits    map[ledger.Key]int64 `json:"if_commits,omitempty"`
-		Reads        []ledger.Span        `json:"reads,omitzero"`
-		Reason       string               `json:"reason,omitzero"`
-		Then         []ledger.Step        `json:"then,omitzero"`
-		Compensate   []ledger.Op          `json:"compensate,omitzero"`
-	}{tx.Ops, tx.AcrossGroups, tx.IfCommit, tx.IfCommits, tx.Reads, tx.Reason, tx.Then, tx.Compensate})
-	if err != nil || len(body) > ledger.MaxTransactionBytes || tx.ValidateOrigin() != nil {
-		// The server might hang up on this before it could say why.
-		if err = cmp.Or(rules.Validate(tx), err); err != nil {
-			return ledger.Result{}, 0, err
-		}
+	body, err := encodeTransaction(tx, httpwire.InPlaceOfHeaders{})
+	if err != nil {
+		return ledger.Result{}, 0, err
 	}
 	tx.Reason = "" // the body has it
 	header := originHeader(tx.Origin)
@@ -122,6 +110,25 @@ func (c *Client) commit(ctx context.Context, tx ledger.Transaction, query url.Va
 	// Under a key of its own making, only this call can have made the commit.
 	result.Replayed = replayed && tx.IdempotencyKey != ""
 	return result, status, err
+}
+
+func encodeTransaction(tx ledger.Transaction, headers httpwire.InPlaceOfHeaders) ([]byte, error) {
+	body, err := json.Marshal(struct {
+		Ops          []ledger.Op          `json:"ops"`
+		AcrossGroups bool                 `json:"across_groups,omitzero"`
+		IfCommit     *int64               `json:"if_commit,omitzero"`
+		IfCommits    map[ledger.Key]int64 `json:"if_commits,omitempty"`
+		Reads        []ledger.Span        `json:"reads,omitzero"`
+		Reason       string               `json:"reason,omitzero"`
+		Then         []ledger.Step        `json:"then,omitzero"`
+		Compensate   []ledger.Op          `json:"compensate,omitzero"`
+		httpwire.InPlaceOfHeaders
+	}{tx.Ops, tx.AcrossGroups, tx.IfCommit, tx.IfCommits, tx.Reads, tx.Reason, tx.Then, tx.Compensate, headers})
+	if err != nil || len(body) > ledger.MaxTransactionBytes || tx.ValidateOrigin() != nil {
+		// The server might hang up on this before it could say why.
+		err = cmp.Or(rules.Validate(tx), err)
+	}
+	return body, err
 }
 
 func originHeader(o ledger.Origin) http.Header {

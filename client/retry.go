@@ -42,35 +42,54 @@ type attempt struct {
 	inDoubt bool
 }
 
+// answered means that the server has said all there is to say.
+func (a attempt) answered() bool {
+	refusal, refused := errors.AsType[*ledger.Error](a.err)
+	return a.err == nil || refused && !a.transient && !refusal.Permanent
+}
+
+// retries paces the attempts of one call.
+type retries struct {
+	giveUpAt time.Time
+	delay    pause.Backoff
+}
+
+func (c *Client) newRetries() *retries {
+	return &retries{time.Now().Add(c.options.RetryFor), pause.Backoff{Min: 50 * time.Millisecond, Max: 2 * time.Second}}
+}
+
+// next waits for the time of another attempt, and reports whether there is to be one.
+func (r *retries) next(ctx context.Context, retryAfter time.Duration) bool {
+	wait := retryAfter + r.delay.Next()
+	return time.Now().Add(wait).Before(r.giveUpAt) && pause.For(ctx, wait) == nil
+}
+
 func do[T any](ctx context.Context, c *Client, r request) (value T, status int, err error) {
-	giveUpAt := time.Now().Add(c.options.RetryFor)
-	delay := pause.Backoff{Min: 50 * time.Millisecond, Max: 2 * time.Second}
-	inDoubt := false
-	for {
+	for retries, inDoubt := c.newRetries(), false; ; {
 		a := c.send(ctx, r, func(body []byte) error { return json.Unmarshal(body, &value) })
-		refusal, refused := errors.AsType[*ledger.Error](a.err)
-		if a.err == nil || refused && !a.transient && !refusal.Permanent {
+		if a.answered() {
 			return value, a.status, a.err
 		}
 		// A later "nothing was written" speaks only of its own attempt.
-		inDoubt = inDoubt || a.inDoubt
-		wait := a.retryAfter + delay.Next()
-		if a.transient && time.Now().Add(wait).Before(giveUpAt) && pause.For(ctx, wait) == nil {
-			continue
+		if inDoubt = inDoubt || a.inDoubt; !a.transient || !retries.next(ctx, a.retryAfter) {
+			return value, a.status, c.giveUp(a.err, inDoubt, r.header.Get(httpwire.IdempotencyKey))
 		}
-		cause := a.err
-		key := r.header.Get(httpwire.IdempotencyKey)
-		if refused && (!inDoubt || key == "") {
-			return value, a.status, cause
-		} else if refused {
-			cause = errors.New(cause.Error()) // so that it no longer matches ErrUnavailable
-		}
-		if inDoubt && key != "" {
-			return value, a.status, ledger.ErrOutcomeUnknown.Errorf("the server at %s did not confirm the write; "+
-				"repeat it under the idempotency key %q", c.base.Redacted(), key).Because(cause)
-		}
-		return value, a.status, c.noAnswer(cause)
 	}
+}
+
+// giveUp words the last attempt's failure. Only a write has an idempotency key.
+func (c *Client) giveUp(cause error, inDoubt bool, key string) error {
+	_, refused := errors.AsType[*ledger.Error](cause)
+	switch inDoubt = inDoubt && key != ""; {
+	case !inDoubt && refused:
+		return cause
+	case !inDoubt:
+		return c.noAnswer(cause)
+	case refused:
+		cause = errors.New(cause.Error()) // so that it no longer matches ErrUnavailable
+	}
+	return ledger.ErrOutcomeUnknown.Errorf("the server at %s did not confirm the write; "+
+		"repeat it under the idempotency key %q", c.base.Redacted(), key).Because(cause)
 }
 
 func (c *Client) noAnswer(cause error) error {
@@ -132,17 +151,24 @@ func readResponse(response *http.Response, decode func([]byte) error) attempt {
 		}
 		return a
 	}
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent means now
-	a.retryAfter = time.Duration(seconds) * time.Second
-	a.transient = a.status >= http.StatusInternalServerError || a.status == http.StatusTooManyRequests
 	if refusal := new(ledger.Error); json.Unmarshal(body, refusal) == nil && refusal.Code != "" {
-		a.err, a.inDoubt = refusal, refusal.Code == ledger.ErrOutcomeUnknown
-		a.transient = a.transient && !refusal.Permanent
+		a = refusedAttempt(a.status, refusal)
 	} else {
 		// Something in between answered, and cannot know what the server did.
-		a.err, a.inDoubt = errors.New("HTTP "+response.Status), a.status >= http.StatusInternalServerError
+		a.err, a.transient, a.inDoubt = errors.New("HTTP "+response.Status), passes(a.status), a.status >= http.StatusInternalServerError
 	}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent means now
+	a.retryAfter = time.Duration(seconds) * time.Second
 	return a
+}
+
+func refusedAttempt(status int, refusal *ledger.Error) attempt {
+	return attempt{status: status, err: refusal, transient: passes(status) && !refusal.Permanent, inDoubt: refusal.Code == ledger.ErrOutcomeUnknown}
+}
+
+// passes reports whether a status is that of a failure which may pass.
+func passes(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
 }
 
 // patient returns a client whose attempts have no timeout.

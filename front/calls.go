@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/daifuku-ledger/daifuku/front/internal/outbox"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -23,6 +25,24 @@ func (f *Front) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Resul
 		}
 	}
 	return result, err
+}
+
+// batchWidth bounds the transactions of one CommitBatch that are in progress.
+const batchWidth = 64
+
+// CommitBatch runs independent transactions at the same time, in no order, and returns what Commit returned for each.
+func (f *Front) CommitBatch(ctx context.Context, transactions []ledger.Transaction) []ledger.Outcome {
+	outcomes := make([]ledger.Outcome, len(transactions))
+	var running errgroup.Group
+	running.SetLimit(batchWidth)
+	for i, tx := range transactions {
+		running.Go(func() error {
+			outcomes[i].Result, outcomes[i].Err = f.Commit(ctx, tx)
+			return nil
+		})
+	}
+	_ = running.Wait() // each failure is in its outcome
+	return outcomes
 }
 
 // AwaitFollowUps waits until the follow-ups of a transaction have ended or are stuck, whichever process

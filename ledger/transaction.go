@@ -44,6 +44,12 @@ type Result struct {
 	Replayed bool `json:"-"`
 }
 
+// Outcome is what came of one transaction of a batch: what Commit would have returned for it.
+type Outcome struct {
+	Result
+	Err error
+}
+
 // Part is the commit that a transaction made in one of its groups.
 type Part struct {
 	Group  Key   `json:"group"`

@@ -22,6 +22,7 @@ func TestTransferFromTheCommandLineAndItsAudit(t *testing.T) {
 	s.run("transact", transfer).fails(1, "across_groups")
 	s.run("transact", `{"opps": []}`).fails(1, `unknown field "opps"`)
 	s.run("transact").fails(2, "on standard input")
+	s.run("transact", `{"actor": "desk", "ops": []}`, "--actor", "till").fails(2, "--actor give different values")
 	piped := command(t, "transact", "--across-groups", "--wait", "--actor", "teller")
 	piped.Env, piped.Stdin = append(piped.Env, "DAIFUKU_URL="+s.url), strings.NewReader("\ufeff"+transfer)
 	finish(t, piped).prints(`"commits":[{"group":"Account/a","commit":2,`)

@@ -58,9 +58,7 @@ func (f *writeFlags) write(ctx context.Context, g *globals, op ledger.Op, rev st
 }
 
 func (f *writeFlags) commit(ctx context.Context, db *client.Client, tx ledger.Transaction) (ledger.Result, error) {
-	origin := f.origin()
-	origin.Reason = cmp.Or(origin.Reason, tx.Reason)
-	if tx.Origin, tx.IdempotencyKey = origin, f.IdempotencyKey; !f.Wait {
+	if tx.Origin, tx.IdempotencyKey = f.origin(), f.IdempotencyKey; !f.Wait {
 		return db.Commit(ctx, tx)
 	}
 	result, visible, err := db.CommitAndWait(ctx, tx)
@@ -166,8 +164,11 @@ func (c *transactCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	if tx.Reason != "" && c.Reason != "" && tx.Reason != c.Reason {
-		return usagef("the transaction and --reason give different reasons")
+	if err := cmp.Or(
+		takeFromBody("--actor", &c.Actor, tx.Actor), takeFromBody("--reason", &c.Reason, tx.Reason),
+		takeFromBody("--correlation-id", &c.CorrelationID, tx.CorrelationID), takeFromBody("--idempotency-key", &c.IdempotencyKey, tx.IdempotencyKey),
+	); err != nil {
+		return err
 	}
 	db, err := g.connect(briefly)
 	if err != nil {
@@ -179,4 +180,12 @@ func (c *transactCommand) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	return printJSON(result)
+}
+
+// takeFromBody gives a flag the value that a transaction's body has for it.
+func takeFromBody(flag string, value *string, inBody string) error {
+	if *value = cmp.Or(*value, inBody); inBody != "" && inBody != *value {
+		return usagef("the transaction and %s give different values", flag)
+	}
+	return nil
 }

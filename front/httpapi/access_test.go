@@ -40,7 +40,7 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 		}
 		body := map[string]string{
 			"Doc": `{}`, "Transaction": `{"ops":[{"op":"add","key":"A/c10/B","doc":{}}]}`, "TaskSpec": `{"name":"t","collection":"A/c10/B"}`,
-			"Keys": `{"keys":["A/c10/B/1"]}`,
+			"Keys": `{"keys":["A/c10/B/1"]}`, "Batch": `{"transactions":[]}`,
 		}[r.body]
 		refused := func(headers ...string) int {
 			before := s.commits()
@@ -70,7 +70,7 @@ func TestEveryRouteObeysTokens(t *testing.T) {
 			want[4] = 403
 		case "startTask", "getMany":
 			want[3] = 0
-		case "reportTask": // it names no key; see TestTaskBelongsToItsActor
+		case "reportTask", "batch": // they name no key here; see TestTaskBelongsToItsActor and TestBatchHoldsEachTransactionToTheToken
 			want[2], want[3] = 0, 0
 		}
 		if got := [5]int{refused(), refused("Authorization: Bearer dfk_guess"), refused(neighbour), refused(reader), refused(owner)}; got != want {

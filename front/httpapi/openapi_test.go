@@ -175,6 +175,7 @@ func TestEveryDescribedResponseIsServed(t *testing.T) {
 			s.do("DELETE /v1/tree/"+key+wait, "")
 			s.do("POST /v1/undo-tree/"+key+wait, "")
 		}
+		s.do("POST /v1/batch"+wait, `{"transactions":[{"ops":[{"op":"add","key":"A/0/B","doc":{}}]},{"ops":[{"op":"add","key":"A/0","doc":{}}]}]}`)
 		s.do("POST /v1/transactions"+wait, `{"ops":[{"op":"check","key":"A/0/B/2","absent":true},{"op":"add","key":"A/0/B","doc":{}}]}`)
 	}
 	for _, target := range []string{"/v1/changes/A/0?limit=20", "/v1/changes/E/1", "/v1/changes/A/0?state=true&limit=2", "/v1/status", "/v1/find/A", "/v1/export?of_kind=B", "/v1/schema", "/metrics", "/health", "/ready", "/openapi.json"} {

@@ -104,24 +104,29 @@ func (c *call) prefersXML() (xml bool) {
 	return xml
 }
 
-// problem is an RFC 9457 problem document.
-type problem struct {
-	Type   string `json:"type"`
-	Title  string `json:"title"`
-	Status int    `json:"status"`
-	*ledger.Error
-}
-
 func docBytes(refusal *ledger.Error) (n int) {
 	if refusal.Current != nil {
 		n = len(refusal.Current.Doc)
 	}
 	if refusal.First != nil {
-		for _, record := range refusal.First.Records {
+		n += resultBytes(refusal.First)
+	}
+	return n
+}
+
+func resultBytes(result *ledger.Result) (n int) {
+	for _, record := range result.Records {
+		if record != nil {
 			n += len(record.Doc)
 		}
 	}
 	return n
+}
+
+func (c *call) logFailure(refusal *ledger.Error) {
+	if refusal.Cause != nil && c.r.Context().Err() == nil {
+		c.options.Logger.Warn("a request failed", "method", c.r.Method, "code", refusal.Code, "error", refusal.Cause)
+	}
 }
 
 func (c *call) fail(err error) {
@@ -130,9 +135,7 @@ func (c *call) fail(err error) {
 		// Only encoding a reply fails like this, and that may follow a write.
 		refusal = ledger.ErrOutcomeUnknown.Errorf("the server could not encode its reply").Because(err)
 	}
-	if refusal.Cause != nil && c.r.Context().Err() == nil {
-		c.options.Logger.Warn("a request failed", "method", c.r.Method, "code", refusal.Code, "error", refusal.Cause)
-	}
+	c.logFailure(refusal)
 	// Documents make a read's refusal as large as a reply.
 	if n := docBytes(refusal); n > 0 && c.room == c.readers && c.hold(n) != nil {
 		refusal = errOverloaded
@@ -155,7 +158,7 @@ func (c *call) fail(err error) {
 	if c.w.Header().Del("ETag"); refusal.Current != nil {
 		c.setETag(*refusal.Current)
 	}
-	if send(c, status, problemRoot, problem{"about:blank", http.StatusText(status), status, refusal}) != nil {
+	if send(c, status, problemRoot, httpwire.NewProblem(status, refusal)) != nil {
 		c.w.WriteHeader(status)
 	}
 }

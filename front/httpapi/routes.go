@@ -55,7 +55,7 @@ type route struct {
 var routes []route
 
 // repliesWithDocs are those whose routes take ?numbers=.
-var repliesWithDocs = []string{"Record", "Records", "Page", "Gotten", "Tree", "Result", "Changes", "Feed"}
+var repliesWithDocs = []string{"Record", "Records", "Page", "Gotten", "Tree", "Result", "BatchResults", "Changes", "Feed"}
 
 // The table is filled in init because one of its handlers reads it.
 func init() {
@@ -127,6 +127,11 @@ func init() {
 			method: http.MethodPost, path: "/v1/transactions", role: Read, handle: (*call).transact, writes: true, parameters: wait,
 			id: "transact", summary: "Run operations on one entity group, all or nothing",
 			headers: write, body: "Transaction", reply: "Result", statuses: []int{200, 202},
+		},
+		{
+			method: http.MethodPost, path: "/v1/batch", role: Read, handle: (*call).commitBatch, writes: true, parameters: wait,
+			id: "batch", summary: "Run up to 1,000 independent transactions, each with its own result or problem",
+			headers: write[1:], body: "Batch", reply: "BatchResults", statuses: []int{200, 202},
 		},
 		{
 			method: http.MethodGet, path: "/v1/find/", target: aKind, role: Read, handle: (*call).find,

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -20,8 +19,6 @@ func (c *call) changeTree(change func(context.Context, ledger.Key, ledger.Origin
 	done, err := change(context.WithoutCancel(c.r.Context()), c.key, asked.Origin)
 	if err != nil {
 		return err
-	} else if c.query.wait != "" && !c.wait(&ledger.Result{Group: done.Group, Commit: done.Commit, Hash: done.Hash}) {
-		return send(c, http.StatusAccepted, "changed", done)
 	}
-	return send(c, http.StatusOK, "changed", done)
+	return send(c, c.wait(&ledger.Result{Group: done.Group, Commit: done.Commit, Hash: done.Hash}), "changed", done)
 }

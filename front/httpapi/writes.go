@@ -6,13 +6,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
 	"github.com/daifuku-ledger/daifuku/internal/core/canon"
-	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -60,7 +57,11 @@ func (c *call) writeOne(op ledger.Op) (err error) {
 	if op.Rev, err = c.expectedRevision(op.Op); err != nil {
 		return err
 	}
-	result, status, err := c.commit(ledger.Transaction{Ops: []ledger.Op{op}})
+	tx := ledger.Transaction{Ops: []ledger.Op{op}}
+	if err := c.readOrigin(&tx); err != nil {
+		return err
+	}
+	result, status, err := c.commitAndWait(tx)
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,25 @@ func (c *call) transact() error {
 	if err != nil {
 		return err
 	}
-	writes := len(tx.Then) > 0 || slices.ContainsFunc(tx.Ops, func(op ledger.Op) bool { return op.Op != ledger.Check })
+	if err := c.readOrigin(&tx); err != nil {
+		return err
+	} else if err := c.admitTransaction(tx); err != nil {
+		return err
+	}
+	result, status, err := c.commitAndWait(tx)
+	if err != nil {
+		return err
+	} else if !writes(tx) {
+		return reply(c, status, "result", result)
+	}
+	return send(c, status, "result", result)
+}
+
+func writes(tx ledger.Transaction) bool {
+	return len(tx.Then) > 0 || slices.ContainsFunc(tx.Ops, func(op ledger.Op) bool { return op.Op != ledger.Check })
+}
+
+func (c *call) admitTransaction(tx ledger.Transaction) error {
 	if err := c.admit(tx.Ops, len(tx.Then) > 0); err != nil {
 		return cmp.Or(c.usedKey(tx), err)
 	}
@@ -99,13 +118,7 @@ func (c *call) transact() error {
 			return list.Blame(err)
 		}
 	}
-	result, status, err := c.commit(tx)
-	if err != nil {
-		return err
-	} else if !writes {
-		return reply(c, status, "result", result)
-	}
-	return send(c, status, "result", result)
+	return nil
 }
 
 // admit checks the token against each operation. In a chain even a check makes a commit on its group.
@@ -122,7 +135,7 @@ func (c *call) admit(ops []ledger.Op, chained bool) error {
 // usedKey answers [rules.KeyProbe] for a token that reaches only part of the group, and so may not make its check.
 // It returns nil unless that token may see the first result, or the store has failed.
 func (c *call) usedKey(tx ledger.Transaction) error {
-	if isProbe := c.readOrigin(&tx) == nil && rules.IsKeyProbe(tx); !isProbe {
+	if !rules.IsKeyProbe(tx) {
 		return nil
 	}
 	group := tx.Ops[0].Key.Group()
@@ -141,26 +154,42 @@ func (c *call) reachesAll(result *ledger.Result) bool {
 	return !slices.ContainsFunc(result.Records, func(r *ledger.Record) bool { return !c.who.Reaches(r.Key) })
 }
 
-// commit returns the status 200, or 202 if a wait ran out.
-func (c *call) commit(tx ledger.Transaction) (result ledger.Result, status int, err error) {
-	if err := c.readOrigin(&tx); err != nil {
-		return result, 0, err
-	}
-	if result, err = c.front.Commit(c.r.Context(), tx); result.Replayed {
-		c.w.Header().Set(httpwire.Replayed, "true")
-	} else if refusal, ok := errors.AsType[*ledger.Error](err); ok && refusal.First != nil && !c.reachesAll(refusal.First) {
+func (c *call) commit(tx ledger.Transaction) (ledger.Result, error) {
+	result, err := c.front.Commit(c.r.Context(), tx)
+	if refusal, ok := errors.AsType[*ledger.Error](err); ok && refusal.First != nil && !c.reachesAll(refusal.First) {
 		refusal.First = nil
 	}
-	if err != nil || c.query.wait == "" || c.wait(&result) {
-		return result, http.StatusOK, err
-	}
-	return result, http.StatusAccepted, nil
+	return result, err
 }
 
-// wait reports whether what was waited for came in time. For follow-ups that is their end, and that SQL can see it.
-func (c *call) wait(result *ledger.Result) bool {
+func (c *call) commitAndWait(tx ledger.Transaction) (result ledger.Result, status int, err error) {
+	if result, err = c.commit(tx); err != nil {
+		return result, 0, err
+	} else if result.Replayed {
+		c.w.Header().Set(httpwire.Replayed, "true")
+	}
+	status = c.wait(&result)
+	return result, status, nil
+}
+
+// wait does as ?wait= says, and returns the status 200, or 202 if the time ran out.
+func (c *call) wait(results ...*ledger.Result) int {
+	if c.query.wait == "" {
+		return http.StatusOK
+	}
 	ctx, cancel := context.WithTimeout(c.r.Context(), c.options.WaitTimeout)
 	defer cancel()
+	status := http.StatusOK
+	for _, result := range results {
+		if !c.cameInTime(ctx, result) {
+			status = http.StatusAccepted
+		}
+	}
+	return status
+}
+
+// cameInTime waits, in the case of follow-ups, for their end, and until SQL can see that.
+func (c *call) cameInTime(ctx context.Context, result *ledger.Result) bool {
 	if c.query.wait == httpwire.WaitWarehouse {
 		return c.options.Warehouse.Await(ctx, *result) == nil
 	} else if result.FollowUps == nil {
@@ -169,27 +198,4 @@ func (c *call) wait(result *ledger.Result) bool {
 	standing, last, err := c.front.AwaitFollowUps(ctx, *result)
 	result.FollowUps = &standing
 	return err == nil && standing.Ended() && c.options.Warehouse.Await(ctx, last) == nil
-}
-
-// readOrigin fills in who and why, from the headers and the token.
-func (c *call) readOrigin(tx *ledger.Transaction) (err error) {
-	var actor, reason string
-	for name, field := range map[string]*string{httpwire.Actor: &actor, httpwire.Reason: &reason, httpwire.CorrelationID: &tx.CorrelationID} {
-		if *field, err = url.PathUnescape(c.r.Header.Get(name)); err != nil {
-			return ledger.ErrInvalid.Errorf("the header %s must be percent-encoded UTF-8, with %%25 for a percent sign: %v", name, err)
-		}
-	}
-	tx.IdempotencyKey = c.r.Header.Get(httpwire.IdempotencyKey)
-	switch {
-	case strings.HasPrefix(actor, commitfield.SQLActorPrefix):
-		return ledger.ErrForbidden.Errorf("an actor that starts with %q is reserved for changes asked in SQL", commitfield.SQLActorPrefix)
-	case reason != "" && tx.Reason != "" && reason != tx.Reason:
-		return ledger.ErrInvalid.Errorf("the body and the header %s give different reasons", httpwire.Reason)
-	case reason != "":
-		tx.Reason = reason
-	}
-	if tx.Actor = actor; c.who.Actor() != "" {
-		tx.Actor, tx.OnBehalfOf = c.who.Actor(), actor
-	}
-	return nil
 }

@@ -110,9 +110,13 @@ func (op *operation) read(ctx context.Context, db *client.Client, bank ledger.Ke
 
 // write makes one attempt. visible is the server's word that SQL can see the commit.
 func (op *operation) write(ctx context.Context, db *client.Client, tx ledger.Transaction, wait bool) (result ledger.Result, visible bool, err error) {
-	if wait {
+	switch {
+	case wait:
 		result, visible, err = db.CommitAndWait(ctx, tx)
-	} else {
+	case op.id%3 == 0 && tx.IdempotencyKey != noKey:
+		outcome := db.CommitBatch(ctx, []ledger.Transaction{tx})[0]
+		result, err = outcome.Result, outcome.Err
+	default:
 		result, err = db.Commit(ctx, tx)
 	}
 	if op.hash = (ledger.Hash{}); !op.spread {

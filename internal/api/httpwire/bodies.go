@@ -49,7 +49,14 @@ func explain(err error) error {
 	return ledger.ErrInvalid.Errorf("the body's field %.80q has the wrong type, or is out of range", place)
 }
 
-// DecodeTransaction reads the body of POST /v1/transactions.
+// InPlaceOfHeaders is what a transaction's body may say instead of its request's headers, as those of a batch must.
+type InPlaceOfHeaders struct {
+	IdempotencyKey string `json:"idempotency_key,omitzero"`
+	Actor          string `json:"actor,omitzero"`
+	CorrelationID  string `json:"correlation_id,omitzero"`
+}
+
+// DecodeTransaction reads the body of POST /v1/transactions, or one transaction of a batch.
 func DecodeTransaction(body []byte) (ledger.Transaction, error) {
 	var tx struct {
 		Ops          opList     `json:"ops"`
@@ -60,11 +67,13 @@ func DecodeTransaction(body []byte) (ledger.Transaction, error) {
 		Reason       string     `json:"reason"`
 		Compensate   opList     `json:"compensate"`
 		Then         stepList   `json:"then"`
+		InPlaceOfHeaders
 	}
 	err := Decode(body, &tx)
 	return ledger.Transaction{
 		Ops: tx.Ops, AcrossGroups: tx.AcrossGroups, IfCommit: tx.IfCommit, IfCommits: tx.IfCommits, Reads: tx.Reads,
-		Origin: ledger.Origin{Reason: tx.Reason}, Then: tx.Then, Compensate: tx.Compensate,
+		Origin: ledger.Origin{Actor: tx.Actor, Reason: tx.Reason, CorrelationID: tx.CorrelationID}, IdempotencyKey: tx.IdempotencyKey,
+		Then: tx.Then, Compensate: tx.Compensate,
 	}, err
 }
 

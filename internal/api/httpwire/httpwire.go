@@ -2,6 +2,7 @@
 package httpwire
 
 import (
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -116,4 +117,17 @@ func WithoutDetails(warnings []ledger.Warning) (bare []ledger.Warning) {
 		bare = append(bare, w.Kind.Because("a token that reaches every key sees the cause"))
 	}
 	return bare
+}
+
+// Problem is an RFC 9457 problem document.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	*ledger.Error
+}
+
+// NewProblem words a refusal under an HTTP status.
+func NewProblem(status int, refusal *ledger.Error) *Problem {
+	return &Problem{"about:blank", http.StatusText(status), status, refusal}
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding"
 
 	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/cell"
@@ -26,6 +25,12 @@ const (
 	windowRows, windowBytes = 4000, 16 << 20
 	parallelGroups          = 64
 )
+
+// DB is a client or a front.
+type DB interface {
+	typed.DB
+	CommitBatch(ctx context.Context, transactions []ledger.Transaction) []ledger.Outcome
+}
 
 // File is an input. Its name gives its format, if its content does not.
 type File struct {
@@ -53,7 +58,7 @@ func (r Rejection) String() string { return fmt.Sprintf("%s: %s", place{r.File, 
 
 // Importer imports files one after another.
 type Importer struct {
-	DB     typed.DB
+	DB     DB
 	Origin ledger.Origin
 	// Template is nil for files that give their keys: lines of {"key", "doc"}, or CSV with the column _key.
 	Template *Template
@@ -166,15 +171,4 @@ func (im *Importer) checkUnique(r row) error {
 	}
 	im.seen[hash] = firstRow{uint32(len(im.files) - 1), uint32(r.line)}
 	return nil
-}
-
-// flush writes a window and empties it. A collection's rows keep their order, and so get their seq in it.
-func (im *Importer) flush(ctx context.Context, window map[ledger.Key][]row) error {
-	defer clear(window)
-	groups, ctx := errgroup.WithContext(ctx)
-	groups.SetLimit(parallelGroups)
-	for _, rows := range window {
-		groups.Go(func() error { return im.writeGroup(ctx, rows) })
-	}
-	return groups.Wait()
 }

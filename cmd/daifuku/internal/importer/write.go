@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
@@ -20,8 +22,40 @@ type write struct {
 	op ledger.Op
 }
 
-// writeGroup takes the kinds that others need first.
-func (im *Importer) writeGroup(ctx context.Context, rows []row) error {
+// piece is the rows of one transaction. They are first taken to be new, and compared with the ledger only if one is not.
+type piece struct {
+	writes   []write
+	compared bool
+}
+
+// flush writes a window and empties it. Each batch has the next piece of every group, so a collection's rows get their seq in order.
+func (im *Importer) flush(ctx context.Context, window map[ledger.Key][]row) error {
+	var groups [][]piece
+	for _, rows := range window {
+		groups = append(groups, im.split(rows))
+	}
+	clear(window)
+	for len(groups) > 0 {
+		outcomes := im.commitFirstPieces(ctx, groups)
+		var settling errgroup.Group
+		settling.SetLimit(parallelGroups)
+		for i, pieces := range groups {
+			settling.Go(func() error {
+				left, err := im.settle(ctx, pieces[0], outcomes[i].Err)
+				groups[i] = slices.DeleteFunc(append(left, pieces[1:]...), func(p piece) bool { return len(p.writes) == 0 })
+				return err
+			})
+		}
+		if err := settling.Wait(); err != nil {
+			return err
+		}
+		groups = slices.DeleteFunc(groups, func(pieces []piece) bool { return len(pieces) == 0 })
+	}
+	return nil
+}
+
+// split takes the kinds that others need first.
+func (im *Importer) split(rows []row) (pieces []piece) {
 	if im.Schema != nil {
 		slices.SortStableFunc(rows, func(a, b row) int { return im.Schema.Kind(b.key.Kind()).Rank() - im.Schema.Kind(a.key.Kind()).Rank() })
 	}
@@ -31,17 +65,23 @@ func (im *Importer) writeGroup(ctx context.Context, rows []row) error {
 			r := rows[0]
 			writes, size = append(writes, write{r, ledger.Op{Op: ledger.Add, Key: r.key, Doc: r.doc}}), size+len(r.doc)
 		}
-		var err error
-		if !im.DryRun {
-			err = im.commit(ctx, writes, false)
-		} else if writes, err = im.compare(ctx, writes, nil); err == nil {
-			im.count(tally(writes))
-		}
-		if err != nil {
-			return err
+		pieces = append(pieces, piece{writes: writes})
+	}
+	return pieces
+}
+
+func (im *Importer) commitFirstPieces(ctx context.Context, groups [][]piece) []ledger.Outcome {
+	if im.DryRun {
+		return make([]ledger.Outcome, len(groups))
+	}
+	transactions := make([]ledger.Transaction, len(groups))
+	for i, pieces := range groups {
+		transactions[i].Origin = im.Origin
+		for _, w := range pieces[0].writes {
+			transactions[i].Ops = append(transactions[i].Ops, w.op)
 		}
 	}
-	return nil
+	return im.DB.CommitBatch(ctx, transactions)
 }
 
 func tally(writes []write) (s Summary) {
@@ -55,42 +95,30 @@ func tally(writes []write) (s Summary) {
 	return s
 }
 
-// commit first assumes that every key is new, and reads them only if one is not.
-func (im *Importer) commit(ctx context.Context, writes []write, compared bool) error {
-	if len(writes) == 0 {
-		return nil
-	}
-	tx := ledger.Transaction{Origin: im.Origin}
-	for _, w := range writes {
-		tx.Ops = append(tx.Ops, w.op)
-	}
-	_, err := im.DB.Commit(ctx, tx)
+// settle takes what came of a piece's transaction, and returns what is still to be written of it.
+func (im *Importer) settle(ctx context.Context, p piece, err error) (left []piece, _ error) {
 	refusal, _ := errors.AsType[*ledger.Error](err)
-	switch {
+	switch half := len(p.writes) / 2; {
+	case im.DryRun:
+		needed, err := im.compare(ctx, p.writes, nil)
+		im.count(tally(needed))
+		return nil, err
 	case err == nil:
-		im.count(tally(writes))
-		return nil
-	case errors.Is(err, ledger.ErrExists) && !compared:
-		if writes, err = im.compare(ctx, writes, refusal.Current); err != nil {
-			return err
-		}
-		return im.commit(ctx, writes, true)
-	case errors.Is(err, ledger.ErrTooLarge) && len(writes) > 1:
-		if err := im.commit(ctx, writes[:len(writes)/2], compared); err != nil {
-			return err
-		}
-		return im.commit(ctx, writes[len(writes)/2:], compared)
+		im.count(tally(p.writes))
+		return nil, nil
+	case errors.Is(err, ledger.ErrExists) && !p.compared:
+		needed, err := im.compare(ctx, p.writes, refusal.Current)
+		return []piece{{needed, true}}, err
+	case errors.Is(err, ledger.ErrTooLarge) && half > 0:
+		return []piece{{p.writes[:half], p.compared}, {p.writes[half:], p.compared}}, nil
 	case refusal != nil && refusal.OpIndex != nil:
 		i := *refusal.OpIndex
 		if own := slices.DeleteFunc(refusal.Violations, func(v ledger.Violation) bool { return v.OpIndex != i }); len(own) > 0 {
 			err = rules.Violated(own)
 		}
-		if err := im.reject(writes[i].row, err); err != nil {
-			return err
-		}
-		return im.commit(ctx, slices.Concat(writes[:i], writes[i+1:]), compared)
+		return []piece{{slices.Concat(p.writes[:i], p.writes[i+1:]), p.compared}}, im.reject(p.writes[i].row, err)
 	}
-	return fmt.Errorf("%s: %w", writes[0].place, err)
+	return nil, fmt.Errorf("%s: %w", p.writes[0].place, err)
 }
 
 // compare drops the unchanged rows, and turns the changed ones into updates. known may be one row's latest record.
