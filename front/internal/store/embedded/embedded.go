@@ -25,7 +25,7 @@ type Store struct {
 	run    uint32
 	db     *pebble.DB
 	lock   *pebble.Lock
-	files  *logReuse
+	files  *logFiles
 	health *health
 	writes chan *write
 	quit   chan struct{}
@@ -66,9 +66,10 @@ func open(dir string, files vfs.FS) (*Store, error) {
 	} else if err != nil {
 		return nil, errors.New("another process has it open; reach that server with --url")
 	}
-	reuse, health := &logReuse{FS: files}, newHealth()
+	health := newHealth()
+	logs := &logFiles{FS: files, health: health}
 	options := &pebble.Options{
-		FS: reuse, Lock: lock, Logger: health,
+		FS: logs, Lock: lock, Logger: health,
 		// Pinned, so that a newer Pebble never changes the files unasked.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		CacheSize:          40 << 20, // the memtables are charged to it too
@@ -86,7 +87,7 @@ func open(dir string, files vfs.FS) (*Store, error) {
 		return nil, errors.Join(err, lock.Close())
 	}
 	s := &Store{
-		dir: dir, run: rand.Uint32(), db: db, lock: lock, files: reuse, health: health, writes: make(chan *write), quit: make(chan struct{}),
+		dir: dir, run: rand.Uint32(), db: db, lock: lock, files: logs, health: health, writes: make(chan *write), quit: make(chan struct{}),
 		synced: &view{Snapshot: db.NewSnapshot(), holders: 1}, replaced: map[*view]bool{},
 	}
 	s.users.Go(s.writeLoop)

@@ -26,21 +26,25 @@ func fullFor(disk vfs.FS, name string, full *atomic.Bool) vfs.FS {
 }
 
 func TestFullDiskFailsTheStoreAndNotTheProcess(t *testing.T) {
-	for name, provoke := range map[string]func(*Store) error{
-		".log":     func(s *Store) error { return s.Commit(t.Context(), []store.Mutation{thing(1)}) },
-		"MANIFEST": func(s *Store) error { return s.health.unlessFailed(s.db.Flush) },
+	for name, tt := range map[string]struct {
+		file    string
+		provoke func(*Store) error
+	}{
+		"a write": {".log", func(s *Store) error { return s.Commit(t.Context(), []store.Mutation{thing(1)}) }},
+		"a flush": {"MANIFEST", func(s *Store) error { return s.health.unlessFailed(s.db.Flush) }},
+		"a purge": {".log", func(s *Store) error { return s.PurgeNames(t.Context(), thing(0).Key.Kind) }},
 	} {
 		var full atomic.Bool
 		var log strings.Builder
 		disk, told := vfs.NewCrashableMem(), make(chan error, 1)
-		s, err := open("/db", fullFor(disk, name, &full))
+		s, err := open("/db", fullFor(disk, tt.file, &full))
 		testenv.Check(t, err)
 		s.Watch(slog.New(slog.NewTextHandler(&log, nil)), func(err error) { told <- err })
 		testenv.Check(t, s.Commit(t.Context(), []store.Mutation{thing(0)}))
 
 		full.Store(true)
-		first := provoke(s)
-		if name == ".log" && !errors.Is(first, store.ErrUnknown) {
+		first := tt.provoke(s)
+		if name == "a write" && !errors.Is(first, store.ErrUnknown) {
 			t.Errorf("the write that met the fault gave %v", first)
 		}
 		full.Store(false)

@@ -8,31 +8,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/pause"
 )
-
-// logReuse can stop Pebble from writing over an old log, whose tail would keep its old content.
-type logReuse struct {
-	vfs.FS
-	purges atomic.Int64
-}
-
-func (f *logReuse) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	if f.purges.Load() == 0 {
-		return f.FS.ReuseForWrite(old, name, category)
-	} else if err := f.Remove(old); err != nil {
-		return nil, err
-	}
-	return f.Create(name, category)
-}
 
 // Purge returns once no file holds an overwritten value of these groups' entities of these kinds.
 // Each step undoes one way in which Pebble keeps such a value, and waits until it sees that it has.
