@@ -4,12 +4,11 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"encoding/json"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/digest"

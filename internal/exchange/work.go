@@ -2,9 +2,8 @@ package exchange
 
 import (
 	"context"
-	"time"
-
 	"encoding/json"
+	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"

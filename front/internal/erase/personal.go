@@ -54,15 +54,17 @@ func eachPath(above string, fields []*schema.Field, visit func(path string, f *s
 // checkRedactable reads every revision, so that one whose salts would not fit is found before anything has gone.
 func (er *Eraser) checkRedactable(ctx context.Context, asked rules.Erasing) error {
 	for e, err := range er.Scan(ctx, recordsOf(asked)) {
-		var latest *rules.Revision
-		if err == nil {
-			latest, err = entity.DecodeRevision(e)
-		}
-		if err == nil && asked.Fields[latest.Record.Key.Kind()] != nil {
-			err = er.checkHistory(ctx, latest, asked.Fields[latest.Record.Key.Kind()])
-		}
 		if err != nil {
 			return err
+		}
+		latest, err := entity.DecodeRevision(e)
+		if err != nil {
+			return err
+		}
+		if paths := asked.Fields[latest.Record.Key.Kind()]; paths != nil {
+			if err := er.checkHistory(ctx, latest, paths); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

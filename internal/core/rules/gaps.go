@@ -25,13 +25,6 @@ func (r *Revision) Reach() Reach {
 	return reach
 }
 
-func (r Reach) extend(below int64, paths []string) {
-	r[Seed] = below
-	for _, path := range paths {
-		r[path] = below
-	}
-}
-
 // Paths lists the fields that a revision has lost.
 func (r Reach) Paths(rev int64) (paths []string) {
 	for part, below := range r {

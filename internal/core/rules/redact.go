@@ -46,7 +46,10 @@ type Redaction struct {
 func (r Redaction) Then(rev int64, at time.Time, paths []string) Redaction {
 	below := Reach{}
 	maps.Copy(below, r.Below)
-	below.extend(rev, paths)
+	below[Seed] = rev
+	for _, path := range paths {
+		below[path] = rev
+	}
 	return Redaction{below, at}
 }
 

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"maps"
@@ -10,8 +11,6 @@ import (
 	"time"
 
 	"github.com/lib/pq"
-
-	"encoding/json"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"

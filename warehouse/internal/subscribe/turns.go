@@ -3,13 +3,12 @@ package subscribe
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/lib/pq"
-
-	"encoding/json"
 
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
