@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -75,6 +76,7 @@ func accountsJSON(tb testing.TB, accounts int) string {
 type ledgerAPI interface {
 	Commit(context.Context, ledger.Transaction) (ledger.Result, error)
 	Get(context.Context, ledger.Key, ledger.GetOptions) (ledger.Record, error)
+	GetMany(context.Context, []ledger.Key) ([]*ledger.Record, error)
 	List(context.Context, ledger.Collection, ledger.ListOptions) (ledger.Page, error)
 }
 
@@ -107,15 +109,30 @@ func openAccounts(tb testing.TB, db ledgerAPI, accounts int) {
 	each(tb, accounts, func(n int) error { return commit(tb, db, addAccount(accountKey(n), n)) })
 }
 
+// storeOf returns a closed store with so many accounts, of which nothing has been shipped.
+func storeOf(tb testing.TB, accounts int) string {
+	dir := tb.TempDir()
+	return within(tb, func(tb testing.TB) string {
+		openAccounts(tb, openFront(tb, dir, ""), accounts)
+		return dir
+	})
+}
+
 // checkBalances fails unless every acknowledged deposit is there, once.
 func checkBalances(tb testing.TB, db ledgerAPI, accounts, deposits int) {
 	total := 0
-	for n := range accounts {
-		var a account
-		record, err := db.Get(tb.Context(), accountKey(n), ledger.GetOptions{})
+	keys := make([]ledger.Key, accounts)
+	for n := range keys {
+		keys[n] = accountKey(n)
+	}
+	for some := range slices.Chunk(keys, 500) {
+		records, err := db.GetMany(tb.Context(), some)
 		testenv.Check(tb, err)
-		testenv.Check(tb, json.Unmarshal(record.Doc, &a))
-		total += int(a.Balance)
+		for _, record := range records {
+			var a struct{ Balance int }
+			testenv.Check(tb, json.Unmarshal(record.Doc, &a))
+			total += a.Balance
+		}
 	}
 	if total != deposits {
 		tb.Errorf("after %d deposits the balances add up to %d", deposits, total)

@@ -5,6 +5,7 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"log"
 	"log/slog"
 	"os"
 	"testing"
@@ -15,16 +16,24 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if address := os.Getenv(bareAddress); address != "" {
+		log.Fatal(serveBare(address))
+	}
+	if flag.Parse(); *fsyncDelay > 0 {
+		if err := slowEveryFsync(*fsyncDelay); err != nil {
+			log.Fatal(err)
+		}
+	}
 	tune.Threads() // as the server does
 	slog.SetLogLoggerLevel(slog.LevelWarn)
 	testenv.Main(m)
 }
 
 var (
-	rounds    = flag.Int("rounds", 5, "how often each side runs")
-	trialTime = flag.Duration("trial", 3*time.Second, "how long a side runs under load")
-	million   = flag.Int("records", 1_000_000, "the size of a backlog, a large collection and a report")
-	chartFile = flag.String("chart", "", "an SVG file to draw the ratios in")
+	rounds     = flag.Int("rounds", 5, "how often each side runs")
+	trialTime  = flag.Duration("trial", 3*time.Second, "how long a side runs under load")
+	million    = flag.Int("records", 1_000_000, "the size of a backlog, a large collection and a report")
+	fsyncDelay = flag.Duration("fsync", 0, "how much longer every fsync of every side takes")
 )
 
 // scale is how much work a run does.
@@ -41,17 +50,20 @@ var suites = []struct {
 	name string
 	run  func(testing.TB, scale) []outcome
 }{
-	{"datastore", onDatastore},
-	{"transfers", transfers},
-	{"postgres", againstPostgres},
-	{"drain", draining},
+	{"updates", againstPostgres},
+	{"sqlite", againstSQLite},
+	{"gets", againstBareHandler},
 	{"visible", visibleInSQL},
+	{"datastore", onDatastore},
+	{"drain", draining},
+	{"bulk", inAndOut},
+	{"million", atSize},
+	{"transfers", transfers},
 	{"reads", readsAtSize},
 	{"indexes", withIndexes},
 	{"revenue", revenueReport},
 	{"past", pastReport},
 	{"limits", withLimits},
-	{"http", overHTTP},
 }
 
 // BenchmarkSideBySide fails only if some work is wrong. A missed target is printed.
@@ -61,16 +73,13 @@ func BenchmarkSideBySide(b *testing.B) {
 		b.Run(suite.name, func(b *testing.B) { all = append(all, suite.run(b, fullScale())...) })
 	}
 	fmt.Printf("\n%s\n\n%s\n%s\n", describeMachine(b), ratioTable(all), sideTable(all))
-	if *chartFile != "" {
-		testenv.Check(b, os.WriteFile(*chartFile, []byte(chart(all)), 0o644))
-	}
 }
 
 // Every side checks its own work, so a tiny run shows that they all still do it. No figure is judged.
 func TestEverySideDoesItsWork(t *testing.T) {
 	for _, suite := range suites {
 		t.Run(suite.name, func(t *testing.T) {
-			for _, o := range suite.run(t, scale{rounds: 1, trial: 50 * time.Millisecond, records: 2000}) {
+			for _, o := range suite.run(t, scale{rounds: 1, trial: 20 * time.Millisecond, records: 2000}) {
 				if o.ours.samples[0].done == 0 {
 					t.Errorf("%s: nothing was done", o.work)
 				}

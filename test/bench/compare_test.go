@@ -15,8 +15,7 @@ import (
 
 // sample is one trial of one side.
 type sample struct {
-	done    int
-	elapsed time.Duration
+	done int
 	usage
 	// p50 and p99 are zero for work that is done in bulk.
 	p50, p99 time.Duration
@@ -25,6 +24,9 @@ type sample struct {
 }
 
 func (s sample) rate() float64 { return float64(s.done) / s.elapsed.Seconds() }
+
+func (s sample) serverCPUEach() time.Duration { return s.serverCPU / time.Duration(s.done) }
+func (s sample) clientCPUEach() time.Duration { return s.clientCPU / time.Duration(s.done) }
 
 // side is one way to do some work. A trial sets it up, measures it and checks the result.
 type side struct {
@@ -93,7 +95,7 @@ func fastest(tb testing.TB, ways ...*side) (best *side) {
 func (s *side) try(tb testing.TB) sample {
 	got := within(tb, s.trial)
 	if isBenchmark(tb) {
-		fmt.Printf("  %s: %s/s, p99 %s, %s\n", s.name, figure(got.rate()), duration(got.p99), got.note)
+		fmt.Printf("  %s: %s/s, p99 %s, CPU %s and %s, %s\n", s.name, figure(got.rate()), duration(got.p99), duration(got.serverCPUEach()), duration(got.clientCPUEach()), got.note)
 	}
 	return got
 }

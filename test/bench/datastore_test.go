@@ -11,8 +11,9 @@ import (
 
 	"cloud.google.com/go/datastore"
 
+	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
-	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/typed"
 )
 
 // emulator is a way to reach one: directly, or through a proxy.
@@ -27,26 +28,20 @@ func onDatastore(tb testing.TB, s scale) []outcome {
 	proxy.Set(testenv.Distant)
 	far := emulator{proxy.Address, s}
 
-	own, withHistory := near.updates("32 groups", 32, 32), near.transactions("32 groups, with history and outbox", 32, 32, true)
-	alternate(tb, 3, own, withHistory) // the emulator is slow until Java has compiled it
-	own.samples, withHistory.samples = nil, nil
-	alternate(tb, s.rounds, own, withHistory)
+	warming := []*side{near.increments("warming up", 1, 32, 32), near.transactions("warming up", 32, 32)}
+	alternate(tb, (s.rounds+1)/2, warming...) // the emulator is slow until Java has compiled it
 
-	one, plain := far.updates("1 client, 5 ms", 1, 1), far.transactions("1 client, 5 ms", 1, 1, false)
+	warm, cold, plain := far.readChangeWrite(false), far.readChangeWrite(true), far.transactions("1 client", 1, 1)
 	var contenders []*side
 	for _, clients := range []int{1, 2, 4, 8, 64} {
-		contenders = append(contenders, far.transactions(fmt.Sprintf("hot group, 5 ms, best of 1 to 64 clients: %d", clients), clients, 1, false))
+		contenders = append(contenders, far.transactions(fmt.Sprintf("hot group, best of 1 to 64 clients: %d", clients), clients, 1))
 	}
-	hot, contended := far.updates("hot group, 5 ms, 64 clients", 64, 1), fastest(tb, contenders...)
-	alternate(tb, s.rounds, one, plain, hot, contended)
-
-	cached, lookup := near.cachedReads(), near.lookups()
-	alternate(tb, s.rounds, cached, lookup)
+	hot, contended := far.increments("hot group, two servers", 2, busyClients, 1), fastest(tb, contenders...)
+	alternate(tb, s.rounds, warm, plain, cold, hot, contended)
 	return []outcome{
-		{"Datastore, 1 client, 5 ms: against RunInTransaction", one, plain, target{rateAtLeast: 1.7}},
-		{"Datastore, 32 groups: against the same with history and outbox", own, withHistory, target{rateAtLeast: 1}},
-		{"Datastore, hot group, 5 ms: against RunInTransaction's best", hot, contended, target{rateAtLeast: 30}},
-		{"Cached read: against a Datastore lookup", cached, lookup, target{rateAtLeast: 50}},
+		{"Read, change and write on Datastore at 5 ms, warm: against RunInTransaction", warm, plain, target{rateAtLeast: 1.7}},
+		{"The same, cold", cold, plain, target{rateAtLeast: 1}},
+		{"Increments of one hot group from two servers: against RunInTransaction's best", hot, contended, target{rateAtLeast: 15}},
 	}
 }
 
@@ -58,12 +53,46 @@ func (e emulator) newProject(tb testing.TB) string {
 	return fmt.Sprint("bench", projects.Add(1))
 }
 
-func (e emulator) updates(name string, clients, accounts int) *side {
+// increments divides the clients among fronts that share nothing but the store.
+func (e emulator) increments(name string, servers, clients, accounts int) *side {
 	return &side{name: "Daifuku, " + name, trial: func(tb testing.TB) sample {
-		f := openFront(tb, "datastore://"+e.newProject(tb), "")
-		openAccounts(tb, f, accounts)
+		location, fronts := "datastore://"+e.newProject(tb), make([]*front.Front, servers)
+		for i := range fronts {
+			fronts[i] = openFront(tb, location, "")
+		}
+		openAccounts(tb, fronts[0], accounts)
 		s := countingCalls(func() sample {
-			return drive(tb, clients, e.trial, func(client int, _ *rand.Rand) error { return deposit(tb, f, client%accounts) })
+			return drive(tb, clients, e.trial, func(client int, _ *rand.Rand) error { return deposit(tb, fronts[client%servers], client%accounts) })
+		})
+		checkBalances(tb, fronts[0], accounts, s.done)
+		return s
+	}}
+}
+
+// readChangeWrite is typed.Transact by one client: always of one account, or cold, each time of one that this server has never seen.
+func (e emulator) readChangeWrite(cold bool) *side {
+	name, accounts := "warm", 1
+	if cold {
+		name, accounts = "cold", 2+int(e.trial/(10*time.Millisecond)) // each takes at least two round trips
+	}
+	return &side{name: "Daifuku, read, change and write, " + name, trial: func(tb testing.TB) sample {
+		location, next := "datastore://"+e.newProject(tb), 0
+		openAccounts(tb, openFront(tb, location, ""), accounts)
+		f := openFront(tb, location, "")
+		s := countingCalls(func() sample {
+			return drive(tb, 1, e.trial, func(int, *rand.Rand) error {
+				key := accountKey(next % accounts)
+				next++
+				_, err := typed.Transact(tb.Context(), f, key, func(tx typed.DB) error {
+					a, err := typed.Get[account](tb.Context(), tx, key)
+					if err == nil {
+						a.Value.Balance++
+						_, err = typed.Update(tb.Context(), tx, a)
+					}
+					return err
+				})
+				return err
+			})
 		})
 		checkBalances(tb, f, accounts, s.done)
 		return s
@@ -83,16 +112,11 @@ func (e emulator) officialClient(tb testing.TB, accounts int) (*datastore.Client
 	return client, keys
 }
 
-type outboxEntry struct {
-	History *datastore.Key `datastore:",noindex"`
-	At      time.Time      `datastore:",noindex"`
-}
-
-// transactions begins each with its lookup, which saves the client's default third round trip, and retries until it wins.
-func (e emulator) transactions(name string, clients, accounts int, withHistory bool) *side {
+// transactions begins each with its lookup, which saves the client's default third round trip, and retries until it wins. It keeps no history.
+func (e emulator) transactions(name string, clients, accounts int) *side {
 	return &side{name: "RunInTransaction, " + name, trial: func(tb testing.TB) sample {
 		client, keys := e.officialClient(tb, accounts)
-		update := func(n int, random *rand.Rand) error {
+		update := func(n int, _ *rand.Rand) error {
 			_, err := client.RunInTransaction(tb.Context(), func(tx *datastore.Transaction) error {
 				var a account
 				key := keys[n%accounts]
@@ -100,12 +124,7 @@ func (e emulator) transactions(name string, clients, accounts int, withHistory b
 					return err
 				}
 				a.Balance++
-				mutations := []*datastore.Mutation{datastore.NewUpsert(key, &a)}
-				if withHistory {
-					history, entry := datastore.IDKey("History", a.Balance, key), datastore.IDKey("Outbox", 1+random.Int64N(1<<52), nil)
-					mutations = append(mutations, datastore.NewUpsert(history, &a), datastore.NewUpsert(entry, &outboxEntry{history, time.Now()}))
-				}
-				_, err := tx.Mutate(mutations...)
+				_, err := tx.Put(key, &a)
 				return err
 			}, datastore.BeginLater, datastore.MaxAttempts(10_000))
 			return err
@@ -120,27 +139,5 @@ func (e emulator) transactions(name string, clients, accounts int, withHistory b
 			tb.Errorf("after %d deposits the balances add up to %d", s.done, total)
 		}
 		return s
-	}}
-}
-
-const readAccounts = 100
-
-func (e emulator) cachedReads() *side {
-	return &side{name: "Daifuku, cached read", trial: func(tb testing.TB) sample {
-		f := openFront(tb, "datastore://"+e.newProject(tb), "")
-		openAccounts(tb, f, readAccounts)
-		return drive(tb, 1, e.trial/3, func(_ int, random *rand.Rand) error {
-			_, err := f.Get(tb.Context(), accountKey(random.IntN(readAccounts)), ledger.GetOptions{MaxAge: time.Minute})
-			return err
-		})
-	}}
-}
-
-func (e emulator) lookups() *side {
-	return &side{name: "Datastore lookup", trial: func(tb testing.TB) sample {
-		client, keys := e.officialClient(tb, readAccounts)
-		return drive(tb, 1, e.trial/3, func(_ int, random *rand.Rand) error {
-			return client.Get(tb.Context(), keys[random.IntN(readAccounts)], new(account))
-		})
 	}}
 }

@@ -3,141 +3,99 @@
 package bench
 
 import (
-	"bufio"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/daifuku-ledger/daifuku/internal/process/localpg"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 )
 
+// draining ships a backlog in which every revision is a new key, and so writes a typed row.
+func draining(tb testing.TB, s scale) []outcome {
+	b, rows := backlog{storeOf(tb, s.records/4), s.records / 4}, tb.TempDir()
+	within(tb, func(tb testing.TB) bool {
+		db, _ := b.drainInto(tb, accountSchema)
+		copyShares(tb, db, rows, `\copy (SELECT * FROM %[1]s WHERE abs(hashtext(%[2]s)) %% %[3]d = %[4]d) TO %[1]s.%[4]d`)
+		return true
+	})
+	copying := &side{name: "COPY of the same rows, on three connections", trial: func(tb testing.TB) sample {
+		_, db := join(tb, openFront(tb, tb.TempDir(), accountSchema), accountSchema)
+		got := inBulk(tb, b.revisions, func() { copyShares(tb, db, rows, `\copy %[1]s FROM %[1]s.%[4]d`) })
+		b.check(db, accountSchema)
+		return got
+	}}
+	ours, stored := b.drain(" into typed tables", accountSchema), b.drain(" with stored history", accountSchema+storedHistory)
+	alternate(tb, (s.rounds+1)/2, copying, ours, stored)
+	return []outcome{
+		{"Draining into typed tables, a new key in each revision: against COPY", ours, copying, target{rateAtLeast: 0.6}},
+		{"Draining with stored history: against without", stored, ours, target{}},
+	}
+}
+
 // backlog is a closed store of which nothing has been shipped. Each revision is a commit of its own.
 type backlog struct {
 	dir       string
 	revisions int
-	// rows is a directory with the warehouse's rows of those revisions, as COPY's text.
-	rows string
 }
 
-var historyTables = []string{"commit_log", "change_log"}
-
-func draining(tb testing.TB, s scale) []outcome {
-	b := backlog{tb.TempDir(), s.records, tb.TempDir()}
-	within(tb, func(tb testing.TB) bool {
-		f, accounts := openFront(tb, b.dir, ""), s.records/100
-		openAccounts(tb, f, accounts)
-		each(tb, s.records-accounts, func(i int) error { return deposit(tb, f, rand.New(rand.NewPCG(1, uint64(i))).IntN(accounts)) })
-		return true
-	})
-	ours, typed, copying, inserting := b.drain("", ""), b.drain(", with typed tables", accountSchema), b.bareCopy(), b.inserts(s)
-	stored := b.drain(", with typed tables and stored history", accountSchema+storedHistory)
-	alternate(tb, (s.rounds+1)/2, ours, copying, inserting, typed, stored)
-	return []outcome{
-		{"Draining a backlog: against a bare COPY", ours, copying, target{rateAtLeast: 0.6}},
-		{"The same, also filling typed tables", typed, copying, target{}},
-		{"Stored history: draining with it against without", stored, typed, target{}},
-		{"Draining a backlog: against an INSERT for each event", ours, inserting, target{rateAtLeast: 20}},
-		{"The limit: the bare COPY itself", copying, inserting, target{}},
-	}
-}
-
-func (b backlog) file(table string) string { return filepath.Join(b.rows, table) }
-
-// drain ends when the outbox is empty. The first one keeps its rows for the baselines.
 func (b backlog) drain(name, schemaSource string) *side {
 	return &side{name: "Daifuku, draining" + name, trial: func(tb testing.TB) sample {
-		dir := tb.TempDir()
-		testenv.Check(tb, os.CopyFS(dir, os.DirFS(b.dir)))
-		r, db := join(tb, openFront(tb, dir, schemaSource), schemaSource)
-		s := inBulk(tb, b.revisions, func() { testenv.Check(tb, r.Drain(tb.Context())) })
-		db.Want(fmt.Sprint(b.revisions), `SELECT count(*) FROM daifuku.change_log`)
-		if status, err := r.Status(tb.Context()); err != nil || status.Backlog > 0 {
-			tb.Errorf("after draining: %+v, %v", status, err)
-		}
-		if _, err := os.Stat(b.file(historyTables[0])); err != nil {
-			b.psqlCopy(tb, db, "TO")
-		}
-		return s
-	}}
-}
-
-// psqlCopy moves both tables in one transaction.
-func (b backlog) psqlCopy(tb testing.TB, db *testenv.Database, direction string) {
-	bin, err := localpg.BinDir()
-	testenv.Check(tb, err)
-	psql := exec.Command(filepath.Join(bin, "psql"), "-X", "--single-transaction", "--set", "ON_ERROR_STOP=1", db.URL)
-	psql.Dir = b.rows
-	for _, table := range historyTables {
-		psql.Args = append(psql.Args, "-c", fmt.Sprintf(`\copy daifuku.%s %s %[1]s`, table, direction))
-	}
-	if got := testenv.Run(tb, psql); got.Code != 0 {
-		tb.Fatalf("psql: %+v", got)
-	}
-}
-
-func emptyWarehouse(tb testing.TB) *testenv.Database {
-	_, db := join(tb, openFront(tb, tb.TempDir(), ""), "")
-	return db
-}
-
-func (b backlog) bareCopy() *side {
-	return &side{name: "psql's COPY from files, in one transaction", trial: func(tb testing.TB) sample {
-		db := emptyWarehouse(tb)
-		s := inBulk(tb, b.revisions, func() { b.psqlCopy(tb, db, "FROM") })
-		db.Want(fmt.Sprint(b.revisions), `SELECT count(*) FROM daifuku.change_log`)
-		return s
-	}}
-}
-
-// inserts writes an event's two rows with one prepared statement, for the first of the backlog.
-func (b backlog) inserts(s scale) *side {
-	return &side{name: "INSERT … ON CONFLICT, each committed alone", trial: func(tb testing.TB) sample {
-		db := emptyWarehouse(tb)
-		var files []*bufio.Scanner
-		var statements []string
-		parameters := 0
-		for _, table := range historyTables {
-			file, err := os.Open(b.file(table))
-			testenv.Check(tb, err)
-			defer file.Close()
-			files = append(files, bufio.NewScanner(file))
-			values := db.Rows(`SELECT string_agg('$' || attnum + $2, ', ' ORDER BY attnum) FROM pg_attribute
-				WHERE attrelid = $1::regclass AND attnum > 0`, "daifuku."+table, parameters)
-			parameters += strings.Count(values, "$")
-			statements = append(statements, fmt.Sprintf("INSERT INTO daifuku.%s VALUES (%s) ON CONFLICT DO NOTHING", table, values))
-		}
-		statement, err := db.Prepare(fmt.Sprintf("WITH first AS (%s) %s", statements[0], statements[1]))
-		testenv.Check(tb, err)
-		defer statement.Close()
-		got := drive(tb, 1, s.trial, func(int, *rand.Rand) error {
-			var values []any
-			for _, file := range files {
-				if !file.Scan() {
-					return fmt.Errorf("a trial of %s is too long for a backlog of %d", s.trial, b.revisions)
-				}
-				values = append(values, copyValues(file.Text())...)
-			}
-			_, err := statement.Exec(values...)
-			return err
-		})
-		db.Want(fmt.Sprint(got.done), `SELECT count(*) FROM daifuku.change_log`)
+		_, got := b.drainInto(tb, schemaSource)
 		return got
 	}}
 }
 
-// copyValues reads a line of COPY's text in which only bytea has a backslash.
-func copyValues(line string) (values []any) {
-	for field := range strings.SplitSeq(line, "\t") {
-		if field == `\N` {
-			values = append(values, nil)
-		} else {
-			values = append(values, strings.Replace(field, `\\`, `\`, 1))
-		}
+// drainInto ends when the outbox is empty.
+func (b backlog) drainInto(tb testing.TB, schemaSource string) (*testenv.Database, sample) {
+	dir := tb.TempDir()
+	testenv.Check(tb, os.CopyFS(dir, os.DirFS(b.dir)))
+	r, db := join(tb, openFront(tb, dir, schemaSource), schemaSource)
+	got := inBulk(tb, b.revisions, func() { testenv.Check(tb, r.Drain(tb.Context())) })
+	if status, err := r.Status(tb.Context()); err != nil || status.Backlog > 0 {
+		tb.Errorf("after draining: %+v, %v", status, err)
 	}
-	return values
+	b.check(db, schemaSource)
+	return db, got
+}
+
+func (b backlog) check(db *testenv.Database, schemaSource string) {
+	if db.Want(fmt.Sprint(b.revisions), `SELECT count(*) FROM daifuku.change_log`); schemaSource != "" {
+		db.Want(fmt.Sprint(b.revisions), `SELECT count(balance) FROM report.account`)
+	}
+}
+
+// copyShares runs a command for each table that a drain fills, on as many connections as the replicator has, each with a share of the groups.
+// Its format is given the table, the column of the group, the number of shares and the share.
+func copyShares(tb testing.TB, db *testenv.Database, dir, format string) {
+	const connections = 3
+	var shares errgroup.Group
+	for share := range connections {
+		var commands []string
+		for _, t := range [][2]string{{"daifuku.cursors", "group_key"}, {"daifuku.commit_log", "group_key"}, {"daifuku.change_log", "group_key"}, {"report.account", "_key"}} {
+			commands = append(commands, fmt.Sprintf(format, t[0], t[1], connections, share))
+		}
+		shares.Go(func() error { return psql(db, dir, commands...) })
+	}
+	testenv.Check(tb, shares.Wait())
+}
+
+// psql runs commands in one transaction, with its files in dir.
+func psql(db *testenv.Database, dir string, commands ...string) error {
+	bin, err := localpg.BinDir()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(filepath.Join(bin, "psql"), "-X", "--single-transaction", "--set", "ON_ERROR_STOP=1", db.URL)
+	for _, command := range commands {
+		cmd.Dir, cmd.Args = dir, append(cmd.Args, "-c", command)
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("psql: %s: %w", output, err)
+	}
+	return nil
 }

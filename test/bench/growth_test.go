@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"cloud.google.com/go/datastore"
 
@@ -52,7 +51,7 @@ func tenMillion(b *testing.B) {
 		})
 		logStart := db.Rows(`SELECT pg_current_wal_lsn()`)
 		drained := inBulk(b, step, func() { testenv.Check(b, r.Drain(b.Context())) })
-		fmt.Print(row(figure(float64((n+1)*step)), figure(written.rate()), figure(drained.rate()), duration(drained.cpu/time.Duration(step)),
+		fmt.Print(row(figure(float64((n+1)*step)), figure(written.rate()), figure(drained.rate()), duration(drained.serverCPUEach()+drained.clientCPUEach()),
 			db.Rows(`SELECT round((pg_current_wal_lsn() - $1) / $2)`, logStart, step),
 			db.Rows(`SELECT round(pg_total_relation_size('daifuku.cursors') / 1e6) || ' | ' || round(pg_total_relation_size('report.account') / 1e6)`)))
 	}

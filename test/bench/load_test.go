@@ -24,45 +24,44 @@ var seeds atomic.Uint64
 // drivePaced keeps all the clients together to a rate, unless that is 0. One that falls behind catches up.
 func drivePaced(tb testing.TB, clients int, length time.Duration, rate float64, do operation) sample {
 	var latencies histogram
-	var running sync.WaitGroup
 	seed := seeds.Add(1)
-	stop := startMeter(tb)
-	began := time.Now()
-	for client := range clients {
-		running.Go(func() {
-			random := rand.New(rand.NewPCG(seed, uint64(client)))
-			for n, sent := client, time.Since(began); ; n += clients {
-				if rate > 0 {
-					time.Sleep(time.Duration(float64(n)/rate*float64(time.Second)) - sent)
-					sent = time.Since(began)
-				}
-				if err := do(client, random); err != nil {
-					tb.Error(err)
-					return
-				}
-				answered := time.Since(began)
-				if latencies.add(answered - sent); answered >= length {
-					return
-				}
-				sent = answered
+	call := func(client int, began time.Time) {
+		random := rand.New(rand.NewPCG(seed, uint64(client)))
+		for n, sent := client, time.Since(began); ; n += clients {
+			if rate > 0 {
+				time.Sleep(time.Duration(float64(n)/rate*float64(time.Second)) - sent)
+				sent = time.Since(began)
 			}
-		})
+			if err := do(client, random); err != nil {
+				tb.Error(err)
+				return
+			}
+			answered := time.Since(began)
+			if latencies.add(answered - sent); answered >= length {
+				return
+			}
+			sent = answered
+		}
 	}
-	running.Wait()
-	s := sample{elapsed: time.Since(began), usage: stop(), done: latencies.count()}
-	s.p50, s.p99 = latencies.quantile(0.5), latencies.quantile(0.99)
+	s := inBulk(tb, 0, func() {
+		var running sync.WaitGroup
+		began := time.Now()
+		for client := range clients {
+			running.Go(func() { call(client, began) })
+		}
+		running.Wait()
+	})
+	s.done, s.p50, s.p99 = latencies.count(), latencies.quantile(0.5), latencies.quantile(0.99)
 	return s
 }
 
 // inBulk measures work that does n things at once.
 func inBulk(tb testing.TB, n int, work func()) sample {
-	stop := startMeter(tb)
-	began := time.Now()
-	work()
-	return sample{done: n, elapsed: time.Since(began), usage: stop()}
+	settle(tb)
+	return sample{done: n, usage: metered(work)}
 }
 
-// histogram is exact to 1%, and has a fixed size so that it does not show in the memory measured.
+// histogram is exact to 1%.
 type histogram [3000]atomic.Int64
 
 const bucketsPerE = 100

@@ -21,7 +21,6 @@ func BenchmarkServerMemory(b *testing.B) {
 	table := header("Groups, and backlog at the start", "Clients", "Document", "Answered a second", "Refused", "Peak, MB")
 	for _, l := range []serverLoad{
 		{groups: 1000, clients: busyClients, length: 10 * s.trial},
-		{groups: s.records, clients: busyClients, length: 40 * s.trial},
 		{groups: 1000, clients: 4000, length: 5 * s.trial, overloads: true},
 		{groups: 1000, clients: 300, length: 5 * s.trial, overloads: true, noteBytes: 900_000},
 	} {
@@ -39,12 +38,7 @@ type serverLoad struct {
 }
 
 func (l serverLoad) run(tb testing.TB) string {
-	dir := tb.TempDir()
-	within(tb, func(tb testing.TB) bool {
-		openAccounts(tb, openFront(tb, dir, ""), l.groups)
-		return true
-	})
-	server := startServer(tb, "--store", dir, "--warehouse", newPostgres(tb).URL, "--schema", schemaFile(tb, accountSchema))
+	server := startServer(tb, "--store", storeOf(tb, l.groups), "--warehouse", newPostgres(tb).URL, "--schema", schemaFile(tb, accountSchema))
 	large := fmt.Appendf(nil, `{"balance":0,"note":%q}`, strings.Repeat("x", l.noteBytes))
 	var refused atomic.Int64
 	got := drive(tb, l.clients, l.length, func(_ int, random *rand.Rand) (err error) {

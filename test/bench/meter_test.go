@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,41 +19,41 @@ import (
 
 // usage is what a trial took.
 type usage struct {
-	// cpu is that of this process and all its descendants: clients, Daifuku, PostgreSQL and the emulator.
-	cpu time.Duration
-	// peakMB is this process's peak resident set, and childMB its descendants' proportional sets at the end.
-	peakMB, childMB float64
+	elapsed time.Duration
+	// serverCPU is that of the processes that the benchmark has started. clientCPU is its own, with any library that it calls.
+	serverCPU, clientCPU time.Duration
 }
 
-func startMeter(tb testing.TB) (stop func() usage) {
+// settle keeps a trial from paying for the files and the garbage of the one before.
+func settle(tb testing.TB) {
 	if isBenchmark(tb) {
-		syscall.Sync() // so that no trial pays for writing the files of the one before
-		debug.FreeOSMemory()
-		testenv.Check(tb, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // resets the peak
-	}
-	before := familyCPU()
-	return func() usage {
-		u := usage{cpu: familyCPU() - before, peakMB: peakMB(os.Getpid())}
-		for _, pid := range descendants(os.Getpid()) {
-			u.childMB += megabytes(pid, "smaps_rollup", "Pss")
-		}
-		return u
+		syscall.Sync()
+		runtime.GC()
 	}
 }
 
-func peakMB(pid int) float64 { return megabytes(pid, "status", "VmHWM") }
+func metered(work func()) usage {
+	servers, own := cpuSoFar()
+	began := time.Now()
+	work()
+	u := usage{elapsed: time.Since(began)}
+	u.serverCPU, u.clientCPU = cpuSoFar()
+	u.serverCPU, u.clientCPU = u.serverCPU-servers, u.clientCPU-own
+	return u
+}
+
+// peakMB is a process's largest resident set.
+func peakMB(pid int) float64 {
+	var kB float64
+	_, rest, _ := strings.Cut(readProc(fmt.Sprintf("/proc/%d/status", pid)), "\nVmHWM:")
+	_, _ = fmt.Sscan(rest, &kB) // 0 for a process that has ended
+	return kB * 1024 / 1e6
+}
 
 // readProc gives nothing for a process that has ended.
 func readProc(path string) string {
 	text, _ := os.ReadFile(path)
 	return string(text)
-}
-
-func megabytes(pid int, file, field string) float64 {
-	var kB float64
-	_, rest, _ := strings.Cut(readProc(fmt.Sprintf("/proc/%d/%s", pid, file)), "\n"+field+":")
-	_, _ = fmt.Sscan(rest, &kB) // 0 for a process that has ended
-	return kB * 1024 / 1e6
 }
 
 // stat returns the numbers in a process's stat file, by their places in proc(5).
@@ -84,14 +83,16 @@ func descendants(root int) []int {
 	return family[1:]
 }
 
-// familyCPU includes the children that have ended, whose time passes to their parents.
-func familyCPU() (total time.Duration) {
-	const tick = 10 * time.Millisecond
-	for _, pid := range append(descendants(os.Getpid()), os.Getpid()) {
+// cpuSoFar counts a child that has ended as its parent's server. Those of this process are commands, such as psql, and count as clients.
+func cpuSoFar() (servers, clients time.Duration) {
+	of := func(pid int) time.Duration {
 		s := stat(pid)
-		total += tick * time.Duration(s[14]+s[15]+s[16]+s[17])
+		return 10 * time.Millisecond * time.Duration(s[14]+s[15]+s[16]+s[17])
 	}
-	return total
+	for _, pid := range descendants(os.Getpid()) {
+		servers += of(pid)
+	}
+	return servers, of(os.Getpid())
 }
 
 // describeMachine includes the time of an fsync, on which several ratios depend.
@@ -100,7 +101,7 @@ func describeMachine(tb testing.TB) string {
 	testenv.Check(tb, err)
 	defer file.Close()
 	var syncs histogram
-	for range 1000 {
+	for range 500 {
 		began := time.Now()
 		_, err := file.WriteAt(make([]byte, 8192), 0)
 		testenv.Check(tb, err)

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -40,6 +41,10 @@ func startServer(tb testing.TB, flags ...string) *server {
 	testenv.Check(tb, err)
 	testenv.Check(tb, s.process.AwaitReady(tb.Context(), s.Ready))
 	return s
+}
+
+func (s *server) peak() string {
+	return fmt.Sprintf("daifuku serve peaked at %.0f MB", peakMB(s.process.Pid()))
 }
 
 func (s *server) awaitShipped(tb testing.TB) {

@@ -60,8 +60,14 @@ func (o outcome) unit() string {
 	return "×"
 }
 
+// verdict goes by the median round, except that a latency must hold in every one.
 func (o outcome) verdict() string {
-	switch margin := o.target.margin(spreadOf(o.figures()).median); {
+	s := spreadOf(o.figures())
+	judged := s.median
+	if o.baseline == nil {
+		judged = s.high
+	}
+	switch margin := o.target.margin(judged); {
 	case margin >= 1:
 		return "met"
 	case margin > 0:
@@ -95,18 +101,15 @@ func sideTable(outcomes []outcome) string {
 		}
 	}
 	var table strings.Builder
-	table.WriteString(header("Side", "A second", "p50", "p99", "CPU each", "MB", "Services, MB", "Also"))
+	table.WriteString(header("Side", "A second", "p50", "p99", "Server CPU each", "Client CPU each", "Also"))
 	for _, s := range sides {
 		median := func(of func(sample) time.Duration) string {
 			return duration(time.Duration(s.spreadOf(func(one sample) float64 { return float64(of(one)) }).median))
 		}
-		highest := func(of func(sample) float64) string { return fmt.Sprintf("%.0f", s.spreadOf(of).high) }
 		table.WriteString(row(s.name, s.spreadOf(sample.rate).with(""),
 			median(func(one sample) time.Duration { return one.p50 }),
 			median(func(one sample) time.Duration { return one.p99 }),
-			median(func(one sample) time.Duration { return one.cpu / time.Duration(one.done) }),
-			highest(func(one sample) float64 { return one.peakMB }),
-			highest(func(one sample) float64 { return one.childMB }),
+			median(sample.serverCPUEach), median(sample.clientCPUEach),
 			s.samples[len(s.samples)-1].note))
 	}
 	return table.String()

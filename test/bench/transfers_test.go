@@ -40,7 +40,7 @@ func transfers(tb testing.TB, s scale) []outcome {
 
 // drainingTransfers makes a backlog on the embedded store in which every account is linked to every other, or else none is.
 func drainingTransfers(tb testing.TB, s scale, linked bool) *side {
-	b := backlog{tb.TempDir(), s.records / 2, tb.TempDir()}
+	b := backlog{tb.TempDir(), s.records / 2}
 	within(tb, func(tb testing.TB) bool {
 		f, accounts := openFront(tb, b.dir, ""), s.manyAccounts()
 		openAccounts(tb, f, accounts)

@@ -5,7 +5,6 @@ package bench
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -13,42 +12,24 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 )
 
+// visibleInSQL finds the top load, which is what 64 clients can commit over HTTP while the replicator runs, and then offers half of it.
 func visibleInSQL(tb testing.TB, s scale) []outcome {
-	raw, typed := halfLoad(s, "raw rows", ""), halfLoad(s, "typed tables", accountSchema)
-	alternate(tb, s.rounds, raw, typed)
-	limit := target{p99AtMost: 100 * time.Millisecond}
-	return []outcome{
-		{"Commit to visible in SQL, at half the top load", raw, nil, limit},
-		{"Commit to visible in a typed table, at half the top load", typed, nil, limit},
-	}
-}
-
-// halfLoad finds the top load, which is what 64 clients can commit while the replicator runs, and then offers half of it.
-func halfLoad(s scale, name, schemaSource string) *side {
-	return &side{name: "Daifuku, until visible in " + name, trial: func(tb testing.TB) sample {
-		f, accounts := openFront(tb, tb.TempDir(), schemaSource), s.manyAccounts()
-		r, db := join(tb, f, schemaSource)
-		inBackground(tb, r.Run)
-		caughtUp := func() bool {
-			status, err := r.Status(tb.Context())
-			return err == nil && status.Backlog == 0
-		}
-		openAccounts(tb, f, accounts)
-		testenv.Eventually(tb, "all is shipped", caughtUp)
-		update := func(_ int, random *rand.Rand) error { return deposit(tb, f, random.IntN(accounts)) }
-		top := drive(tb, busyClients, s.trial, update).rate()
-		testenv.Eventually(tb, "all is shipped", caughtUp)
-
-		stop := watchPositions(tb, db)
-		got := drivePaced(tb, busyClients, 2*s.trial, top/2, update)
-		testenv.Eventually(tb, "all is shipped", caughtUp)
+	typed := &side{name: "Daifuku, at half the top load, from commit to typed row", trial: func(tb testing.TB) sample {
+		p := startPipeline(tb, s.manyAccounts())
+		top := drive(tb, busyClients, s.trial, p.update)
+		p.awaitShipped(tb)
+		stop := watchPositions(tb, p.db)
+		got := drivePaced(tb, busyClients, 2*s.trial, top.rate()/2, p.update)
+		p.awaitShipped(tb)
 		lags := stop()
-		if lags.count() != got.done {
+		if p.awaitTyped(tb, top.done+got.done); lags.count() != got.done {
 			tb.Errorf("%d of %d commits were seen", lags.count(), got.done)
 		}
-		got.p50, got.p99, got.note = lags.quantile(0.5), lags.quantile(0.99), fmt.Sprintf("top load %s/s", figure(top))
+		got.p50, got.p99, got.note = lags.quantile(0.5), lags.quantile(0.99), fmt.Sprintf("top load %s/s", figure(top.rate()))
 		return got
 	}}
+	alternate(tb, s.rounds, typed)
+	return []outcome{{"From commit to typed row, at half the top load", typed, nil, target{p99AtMost: 100 * time.Millisecond}}}
 }
 
 // watchPositions asks, as a reader would, how far the warehouse has got. stop gives,

@@ -38,9 +38,8 @@ func holdFor(group int, wait time.Duration) ledger.Transaction {
 
 // idleShare is the part of one core that all processes take while nothing is asked.
 func idleShare() string {
-	before := familyCPU()
-	time.Sleep(waitingTrial)
-	return fmt.Sprintf("%.1f%%", 100*(familyCPU()-before).Seconds()/waitingTrial.Seconds())
+	idle := metered(func() { time.Sleep(waitingTrial) })
+	return fmt.Sprintf("%.1f%%", 100*(idle.serverCPU+idle.clientCPU).Seconds()/waitingTrial.Seconds())
 }
 
 // manyTimers sets 200 a second that are soon due, beside others that are not.
