@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -61,9 +62,15 @@ func New(serverURL string, options Options) (*Client, error) {
 	if options.HTTPClient == nil {
 		options.HTTPClient = &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 128, IdleConnTimeout: 90 * time.Second,
+			DisableCompression: isLoopback(base.Hostname()), // it would cost both sides time, and save none
 		}}
 	}
 	return &Client{base, options, new(schemaMemo)}, nil
+}
+
+func isLoopback(host string) bool {
+	address, _ := netip.ParseAddr(host) // a name is no address
+	return host == "localhost" || address.IsLoopback()
 }
 
 // Commit runs a transaction, under a random idempotency key if it has none. A nil
@@ -149,6 +156,7 @@ func (c *Client) Get(ctx context.Context, key ledger.Key, options ledger.GetOpti
 	}
 	setTime(query, options.At)
 	setNonZero(query, "max_age", options.MaxAge)
+	setNonZero(query, "tentative", options.Tentative)
 	return get[ledger.Record](ctx, c, key.Validate(), "/v1/records/", key, query)
 }
 

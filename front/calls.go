@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/daifuku-ledger/daifuku/front/internal/outbox"
+	"github.com/daifuku-ledger/daifuku/front/internal/write"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
+	"github.com/daifuku-ledger/daifuku/internal/process/fan"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -27,21 +27,10 @@ func (f *Front) Commit(ctx context.Context, tx ledger.Transaction) (ledger.Resul
 	return result, err
 }
 
-// batchWidth bounds the transactions of one CommitBatch that are in progress.
-const batchWidth = 64
-
 // CommitBatch runs independent transactions at the same time, in no order, and returns what Commit returned for each.
 func (f *Front) CommitBatch(ctx context.Context, transactions []ledger.Transaction) []ledger.Outcome {
 	outcomes := make([]ledger.Outcome, len(transactions))
-	var running errgroup.Group
-	running.SetLimit(batchWidth)
-	for i, tx := range transactions {
-		running.Go(func() error {
-			outcomes[i].Result, outcomes[i].Err = f.Commit(ctx, tx)
-			return nil
-		})
-	}
-	_ = running.Wait() // each failure is in its outcome
+	fan.Out(len(transactions), write.BatchWidth, func(i int) { outcomes[i].Result, outcomes[i].Err = f.Commit(ctx, transactions[i]) })
 	return outcomes
 }
 
@@ -86,6 +75,9 @@ func (f *Front) ReleaseHold(ctx context.Context, key ledger.Key, origin ledger.O
 // [ledger.ErrNotFound] if there is none, and [ledger.ErrDeleted], with the ended
 // record, if the key stands deleted.
 func (f *Front) Get(ctx context.Context, key ledger.Key, options ledger.GetOptions) (ledger.Record, error) {
+	if options.Tentative {
+		return f.port.GetTentatively(ctx, key, options)
+	}
 	return f.port.Get(ctx, key, options)
 }
 

@@ -25,8 +25,10 @@ func TestExportGivesEachLiveRecordOnceAndInSeqOrder(t *testing.T) {
 			live = append(live, ledger.Key(fmt.Sprint("A/1/D/", n)))
 		}
 		live = append(live, "A/1/E/1", "A/10/B/orphan")
-		for n := range 260 {
-			live = append(live, ledger.Key(fmt.Sprintf("B/%03d", n)))
+		for n := range 1040 {
+			if live = append(live, ledger.Key(fmt.Sprintf("B/%04d", n))); n%7 == 0 {
+				live = append(live, live[len(live)-1]+"/C/1", live[len(live)-1]+"/D/1")
+			}
 		}
 		write := func(ops ...ledger.Op) {
 			_, err := f.Commit(t.Context(), ledger.Transaction{Ops: ops})
@@ -44,7 +46,7 @@ func TestExportGivesEachLiveRecordOnceAndInSeqOrder(t *testing.T) {
 		}
 		write(ops...)
 
-		for _, options := range []ledger.ExportOptions{{}, {Kind: "B"}, {Under: "A"}, {Under: "A/1"}, {Under: "A/1/B"}, {Under: "A/1/D"}, {Under: "A/1/B/a"}, {Under: "Z/1"}} {
+		for _, options := range []ledger.ExportOptions{{}, {Kind: "B"}, {Kind: "C"}, {Under: "A"}, {Under: "A/1"}, {Under: "A/1/B"}, {Under: "A/1/D"}, {Under: "A/1/B/a"}, {Under: "Z/1"}} {
 			var got []ledger.Key
 			for item, err := range typed.Export[json.RawMessage](t.Context(), f, options) {
 				testenv.Check(t, err)

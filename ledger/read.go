@@ -17,6 +17,9 @@ type GetOptions struct {
 	At time.Time
 	// MaxAge allows a cached answer that was true no longer ago than this.
 	MaxAge time.Duration
+	// Tentative is for a read whose revision a write is about to insist on. The answer is what the server would begin that
+	// write from, which another server may have overtaken at any time. On Datastore the two then take one round trip less.
+	Tentative bool
 }
 
 // Validate returns [ErrInvalid] for options that contradict each other or are negative.
@@ -24,6 +27,8 @@ func (o GetOptions) Validate() error {
 	switch {
 	case o.Rev != nil && !o.At.IsZero(), o.MaxAge != 0 && (o.Rev != nil || !o.At.IsZero()):
 		return ErrInvalid.Errorf("give only one of rev, at and max_age")
+	case o.Tentative && o != GetOptions{Tentative: true}:
+		return ErrInvalid.Errorf("a tentative read takes none of rev, at and max_age")
 	case o.Rev != nil && *o.Rev < 0, o.MaxAge < 0:
 		return ErrInvalid.Errorf("rev and max_age may not be negative")
 	}

@@ -144,22 +144,21 @@ func isMissing(value []byte) bool { return value == nil || string(value) == cano
 
 // object and those beneath it pass over a value that is the same as before, which may be nil.
 func (v *validation) object(fields []*Field, value, before []byte) {
-	members := canon.Members(value)
-	var had canon.Object
-	if before != nil {
-		had = canon.Members(before)
-	}
-	for _, f := range fields {
+	values, strangers := byField(fields, value)
+	had, hadStrangers := byField(fields, before)
+	for i, f := range fields {
 		// A personal field that the record is without may have been erased, and need not come back.
-		if !f.Personal || !canon.IsObject(before) || !isMissing(members[f.Name]) || !isMissing(had[f.Name]) {
-			v.within(step{f.Name, -1}, func() { v.field(f, members[f.Name], had[f.Name]) })
+		if !f.Personal || !canon.IsObject(before) || !isMissing(values[i]) || !isMissing(had[i]) {
+			v.within(step{f.Name, -1}, func() { v.field(f, values[i], had[i]) })
 		}
-		delete(members, f.Name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
+	if strangers == nil {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(strangers)) {
 		v.within(step{name, -1}, func() {
 			switch {
-			case canon.Equal(members[name], had[name]):
+			case canon.Equal(strangers[name], hadStrangers[name]):
 			case slices.ContainsFunc(fields, func(f *Field) bool { return slices.Contains(f.Was, name) }):
 				v.add("is a former name, and the field has another value under its present one")
 			case len(v.found) < maxHints:
@@ -169,6 +168,31 @@ func (v *validation) object(fields []*Field, value, before []byte) {
 			}
 		})
 	}
+}
+
+// byField returns each field's value in an object, and the members that are of no field.
+func byField(fields []*Field, object []byte) (values [][]byte, strangers canon.Object) {
+	values = make([][]byte, len(fields))
+	// Up to here, comparing names costs less than a map.
+	if len(fields) > 32 {
+		strangers = canon.Members(object)
+		for i, f := range fields {
+			values[i] = strangers[f.Name]
+			delete(strangers, f.Name)
+		}
+		return values, strangers
+	}
+	for quoted, value := range canon.EachMember(object) {
+		name := canon.Text(quoted)
+		if i := slices.IndexFunc(fields, func(f *Field) bool { return f.Name == name }); i >= 0 {
+			values[i] = value
+		} else if strangers == nil {
+			strangers = canon.Object{name: value}
+		} else {
+			strangers[name] = value
+		}
+	}
+	return values, strangers
 }
 
 func (v *validation) field(f *Field, value, before []byte) {

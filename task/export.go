@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/exporter"
 	"github.com/daifuku-ledger/daifuku/ledger"
-	"github.com/daifuku-ledger/daifuku/typed"
 )
 
 // Export writes a collection's live records to dir as JSON Lines that import reads, a file a range. A file appears
@@ -44,11 +42,7 @@ func Export(ctx context.Context, db DB, options Options, dir string) (status led
 	}
 	options.Again = false
 	return Run(ctx, db, options, func(ctx context.Context, r *Range) error {
-		return writeWhole(filepath.Join(dir, fmt.Sprintf("%s-%05d.jsonl", prefix, r.Number)), func(yield func(typed.Item[json.RawMessage], error) bool) {
-			r.Records(ctx)(func(record ledger.Record, err error) bool {
-				return yield(typed.Item[json.RawMessage]{Record: record}, err)
-			})
-		})
+		return writeWhole(filepath.Join(dir, fmt.Sprintf("%s-%05d.jsonl", prefix, r.Number)), r.Records(ctx))
 	})
 }
 

@@ -20,6 +20,8 @@ type pending struct {
 	db DB
 	// group is "" if it works across groups.
 	group ledger.Key
+	// tentative lets its reads be old ones, since its commit checks them anyway.
+	tentative bool
 
 	mu sync.Mutex
 	// read holds each key as it was first read, or nil if it had no record.
@@ -34,8 +36,8 @@ type pending struct {
 	past    []*rules.Revision
 }
 
-func newPending(db DB, group ledger.Key) *pending {
-	return &pending{db: db, group: group, read: map[ledger.Key]*ledger.Record{}, snapshots: map[ledger.Key]int64{}, written: map[ledger.Key]*rules.Revision{}}
+func newPending(db DB, group ledger.Key, tentative bool) *pending {
+	return &pending{db: db, group: group, tentative: tentative, read: map[ledger.Key]*ledger.Record{}, snapshots: map[ledger.Key]int64{}, written: map[ledger.Key]*rules.Revision{}}
 }
 
 func (p *pending) checkGroup(key ledger.Key) error {
@@ -65,7 +67,7 @@ func (p *pending) pin(ctx context.Context, key ledger.Key) (*ledger.Record, erro
 	if err := cmp.Or(key.Validate(), p.checkGroup(key)); err != nil {
 		return nil, err
 	}
-	record, err := p.db.Get(ctx, key, ledger.GetOptions{})
+	record, err := p.db.Get(ctx, key, ledger.GetOptions{Tentative: p.tentative})
 	refusal, _ := errors.AsType[*ledger.Error](err)
 	switch {
 	case err == nil:

@@ -20,7 +20,7 @@ import (
 // Inside work, use tx in place of db. Its writes are held back and committed
 // together, provided that nothing it read has changed. Otherwise work runs again,
 // until ctx ends, so it must have no other effects. An error from work is returned,
-// with nothing written, once the reads behind it are confirmed.
+// with nothing written, once the reads behind it are confirmed. The first run's gets are tentative, as in [ledger.GetOptions].
 //
 // Get sees the transaction's own writes; other reads must come before them. The
 // records that writes return inside work have no Commit or time yet, and new ones
@@ -67,8 +67,9 @@ func retry(ctx context.Context, db DB, known []ledger.Key, only ledger.Key, work
 	if first, err := firstResult(ctx, db, known, options); first.Replayed || err != nil {
 		return first, err
 	}
-	for delay := (pause.Backoff{Min: 2 * time.Millisecond, Max: 200 * time.Millisecond}); ; {
-		tx := newPending(db, only)
+	delay := pause.Backoff{Min: 2 * time.Millisecond, Max: 200 * time.Millisecond}
+	for isFirst := true; ; isFirst = false {
+		tx := newPending(db, only, isFirst)
 		workErr := work(tx)
 		if workErr != nil {
 			tx.ops = nil
@@ -88,6 +89,8 @@ func retry(ctx context.Context, db DB, known []ledger.Key, only ledger.Key, work
 				return ledger.Result{}, workErr
 			}
 			return result, nil
+		case tx.tentative && len(tx.read) > 0 && isRefusal(err): // whatever it is for, an old read may be the cause
+			continue
 		case !isConflict(err):
 			return result, err
 		}
@@ -144,6 +147,12 @@ func firstIn(err error) (first ledger.Result, used bool) {
 		first.Replayed = true
 	}
 	return first, first.Replayed
+}
+
+// isRefusal reports whether the ledger has judged a transaction, and written nothing.
+func isRefusal(err error) bool {
+	refusal, ok := errors.AsType[*ledger.Error](err)
+	return ok && refusal.Code != ledger.ErrUnavailable && refusal.Code != ledger.ErrOutcomeUnknown
 }
 
 // isConflict holds because every write has already passed the rules on the state that was read.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/daifuku-ledger/daifuku/internal/audit"
 	"github.com/daifuku-ledger/daifuku/internal/exporter"
 	"github.com/daifuku-ledger/daifuku/ledger"
-	"github.com/daifuku-ledger/daifuku/typed"
 )
 
 type exportCommand struct {
@@ -49,9 +47,13 @@ func (c *exportCommand) Run(ctx context.Context, g *globals) (err error) {
 		if c.BOM {
 			fmt.Print("\ufeff")
 		}
-		counts, err = exporter.CSV(os.Stdout, typed.Export[json.RawMessage](ctx, db, options), s)
+		counts, err = exporter.CSV(os.Stdout, exporter.Read(ctx, db, options), s)
 	default:
-		counts, err = exporter.JSONLines(os.Stdout, typed.Export[json.RawMessage](ctx, db, options))
+		counts, err = exporter.JSONLines(os.Stdout, exporter.Read(ctx, db, options))
+	}
+	for _, loss := range counts.Losses {
+		fmt.Fprintf(os.Stderr, "daifuku: CSV cannot carry %s, the first being %q of %s: on import, %s; JSON Lines keeps all\n",
+			counted(loss.Values, "value"), loss.Column, loss.Key, loss.What)
 	}
 	if counts.Erased > 0 {
 		fmt.Fprintf(os.Stderr, "daifuku: left out %s\n", counted(counts.Erased, "erased revision"))

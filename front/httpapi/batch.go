@@ -6,15 +6,14 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/daifuku-ledger/daifuku/front/internal/write"
 	"github.com/daifuku-ledger/daifuku/internal/api/httpwire"
+	"github.com/daifuku-ledger/daifuku/internal/process/fan"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
 const (
-	// batchWidth bounds the transactions of one batch that are in progress.
-	batchWidth = 64
 	// batchPatience is for how long a batch starts more of them, so that a slow store cannot make it outlast its caller.
 	batchPatience = 10 * time.Second
 )
@@ -63,19 +62,11 @@ func (c *call) commitBatch() error {
 func (b *batch) runAll(transactions []jsontext.Value) []httpwire.BatchResult {
 	// Each one in progress counts as a request does, so under load a batch narrows.
 	width := 1
-	for width < min(batchWidth, len(transactions)) && b.hold(callOverhead) == nil {
+	for width < min(write.BatchWidth, len(transactions)) && b.hold(callOverhead) == nil {
 		width++
 	}
 	results := make([]httpwire.BatchResult, len(transactions))
-	var running errgroup.Group
-	running.SetLimit(width)
-	for i, body := range transactions {
-		running.Go(func() error {
-			results[i] = b.answer(body)
-			return nil
-		})
-	}
-	_ = running.Wait() // each failure is in its result
+	fan.Out(len(transactions), width, func(i int) { results[i] = b.answer(transactions[i]) })
 	if failure := b.failure.Load(); failure != nil {
 		b.logFailure(failure)
 	}

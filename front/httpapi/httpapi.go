@@ -128,13 +128,16 @@ type call struct {
 	turnedAway *ledger.Error
 }
 
+// All replies share these values.
+var noSniffing, noCaching = []string{"nosniff"}, []string{"private, no-cache"}
+
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &call{api: a, w: &pacedWriter{ResponseWriter: w, control: http.NewResponseController(w)}, r: r}
 	defer c.observe(time.Now(), c.beginSpan())
 	defer c.leave()
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "private, no-cache")
-	w.Header().Add("Vary", "Accept, Origin")
+	header := w.Header()
+	header["X-Content-Type-Options"], header["Cache-Control"] = noSniffing, noCaching
+	header["Vary"] = append(header["Vary"], "Accept, Origin")
 	if err := c.serve(); err != nil {
 		c.fail(err)
 		c.leave()

@@ -145,6 +145,8 @@ const (
 	// A client is dropped if it takes no piece of its reply for stallTimeout.
 	pieceBytes   = 64 << 10
 	stallTimeout = 10 * time.Second
+	// bufferedBytes is less than net/http holds back of a reply.
+	bufferedBytes = 1 << 10
 	// replyTimeout bounds a whole reply, or one part of a stream.
 	replyTimeout = 90 * time.Second
 	// requestTimeout bounds the sending of a request.
@@ -170,6 +172,11 @@ func (w *pacedWriter) WriteHeader(status int) {
 func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w *pacedWriter) Write(content []byte) (written int, _ error) {
+	if w.written+len(content) <= bufferedBytes { // it goes out with the next flush, which has a deadline
+		written, err := w.ResponseWriter.Write(content)
+		w.written += written
+		return written, err
+	}
 	giveUpAt := time.Now().Add(replyTimeout)
 	for piece := range slices.Chunk(content, pieceBytes) {
 		w.allow(min(stallTimeout, time.Until(giveUpAt)))

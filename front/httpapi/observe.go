@@ -46,9 +46,14 @@ func newObserver(provider trace.TracerProvider) observer {
 // The names of what has no row in the table of routes.
 const consoleRoute, noRoute = "console", "none"
 
+var asServer = []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindServer)}
+
 func (c *call) beginSpan() trace.Span {
-	ctx := propagation.TraceContext{}.Extract(c.r.Context(), propagation.HeaderCarrier(c.r.Header))
-	ctx, span := c.tracer.Start(ctx, noRoute, trace.WithSpanKind(trace.SpanKindServer))
+	ctx := c.r.Context()
+	if c.r.Header["Traceparent"] != nil {
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(c.r.Header))
+	}
+	ctx, span := c.tracer.Start(ctx, noRoute, asServer...)
 	if span.IsRecording() {
 		c.r = c.r.WithContext(ctx)
 	}

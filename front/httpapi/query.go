@@ -27,6 +27,9 @@ type query struct {
 }
 
 func parseQuery(raw string, accepted []string) (q query, _ error) {
+	if raw == "" {
+		return q, nil
+	}
 	values, err := url.ParseQuery(raw)
 	if err != nil {
 		return q, ledger.ErrInvalid.Errorf("the query string is malformed: %v", err)
@@ -97,20 +100,15 @@ func (q *query) set(name, text string) (want string) {
 		q.kind, ok = text, true
 	case "where", "gt", "gte", "lt", "lte", "prefix":
 		want = "written as " + name + ".FIELD=VALUE"
-	case "strong":
-		q.find.Strong, ok, want = text == "true", text == "true" || text == "false", "true or false"
-	case "force":
-		q.force, ok, want = text == "true", text == "true" || text == "false", "true or false"
-	case "state":
-		q.state, ok, want = text == "true", text == "true" || text == "false", "true or false"
-	case "repair":
-		q.repair, ok, want = text == "true", text == "true" || text == "false", "true or false"
 	case "wait":
 		q.wait, ok, want = text, text == httpwire.WaitWarehouse || text == httpwire.WaitFollowUps, "warehouse or followups"
-	case "personal":
-		q.personal, ok, want = text == "true", text == "true" || text == "false", "true or false"
-	case "subtree":
-		q.subtree, ok, want = text == "true", text == "true" || text == "false", "true or false"
+	default:
+		flags := map[string]*bool{
+			"strong": &q.find.Strong, "tentative": &q.get.Tentative, "force": &q.force, "state": &q.state, "repair": &q.repair, "personal": &q.personal, "subtree": &q.subtree,
+		}
+		if flag := flags[name]; flag != nil {
+			*flag, ok, want = text == "true", text == "true" || text == "false", "true or false"
+		}
 	}
 	if ok {
 		return ""

@@ -85,8 +85,11 @@ func (c *call) write(status int, out encoded) {
 
 // prefersXML weighs the Accept header. A tie goes to whichever is named first, and else to JSON.
 func (c *call) prefersXML() (xml bool) {
-	best := 0.0
-	for choice := range strings.SplitSeq(strings.Join(c.r.Header.Values("Accept"), ","), ",") {
+	accepted, best := strings.ToLower(strings.Join(c.r.Header["Accept"], ",")), 0.0
+	if !strings.Contains(accepted, "xml") {
+		return false
+	}
+	for choice := range strings.SplitSeq(accepted, ",") {
 		mediaType, parameters, _ := mime.ParseMediaType(choice)
 		weight, err := strconv.ParseFloat(parameters["q"], 64)
 		if err != nil {

@@ -65,7 +65,7 @@ func init() {
 	wait := []string{"wait"}
 	routes = []route{
 		{
-			method: http.MethodGet, path: records, target: aRecord, role: Read, handle: (*call).get, parameters: []string{"rev", "at", "max_age"},
+			method: http.MethodGet, path: records, target: aRecord, role: Read, handle: (*call).get, parameters: []string{"rev", "at", "max_age", "tentative"},
 			id: "get", summary: "Read the live record, or an earlier revision",
 			headers: []string{ifMatch, ifNoneMatch}, reply: "Record", statuses: []int{200, 304},
 		},

@@ -38,8 +38,13 @@ func (rd *Reader) readNumbering(ctx context.Context, collection ledger.Collectio
 	if n.Counter, err = server.Load(ctx, rd.Server, entity.CounterKey(collection), entity.DecodeCounter); err != nil {
 		return n, err
 	}
-	n.collection, n.snapshot, n.at = collection, max(head.No, n.Commit), options.At
-	if n.last = n.Last; !n.at.IsZero() {
+	n.collection, n.snapshot = collection, max(head.No, n.Commit)
+	return rd.aim(ctx, n, options)
+}
+
+// aim sets the way that a page runs.
+func (rd *Reader) aim(ctx context.Context, n numbering, options ledger.ListOptions) (_ numbering, err error) {
+	if n.at, n.last = options.At, n.Last; !n.at.IsZero() {
 		if n.last, err = rd.lastSeqThen(ctx, n); err != nil {
 			return n, err
 		}
@@ -135,7 +140,11 @@ func (rd *Reader) allChildren(ctx context.Context, collection ledger.Collection,
 	if err != nil {
 		return ledger.Page{}, err
 	}
-	records, err := rd.numbered(ctx, n, n.numbers(n.first, options.Limit, new(gaps)), ledger.MaxReadBytes)
+	return rd.firstNumbered(ctx, n, options.Limit)
+}
+
+func (rd *Reader) firstNumbered(ctx context.Context, n numbering, limit int) (ledger.Page, error) {
+	records, err := rd.numbered(ctx, n, n.numbers(n.first, limit, new(gaps)), ledger.MaxReadBytes)
 	return n.page(records, n.first+n.step*int64(len(records))), err
 }
 

@@ -2,20 +2,17 @@ package read
 
 import (
 	"context"
+	"math"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
 	"github.com/daifuku-ledger/daifuku/internal/core/wire"
+	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
-
-// A page covers so many groups, and asks so many of them at once whether they have children.
-const exportGroups, exportProbes = 250, 16
 
 // Export is Front.Export.
 func (rd *Reader) Export(ctx context.Context, options ledger.ExportOptions) (ledger.RecordPage, error) {
@@ -67,46 +64,74 @@ func (e *export) add(records ...ledger.Record) {
 
 func (e *export) fill(ctx context.Context) (more bool, err error) {
 	if e.at != "" && e.at.IsCollection() {
-		if more, err := e.children(ctx, e.at.Group()); more || err != nil {
-			return more, err
+		rest := e.counters(e.at.Group(), e.at.Group())
+		if rest.From = entity.CounterKey(ledger.Collection(e.at)).Name; e.seq == "" {
+			rest.From = store.Successor(rest.From)
 		}
+		for counter, err := range e.Scan(ctx, rest) {
+			if err != nil {
+				return false, err
+			} else if err := e.addChildren(ctx, counter); err != nil || e.full() {
+				return true, err
+			}
+		}
+		e.at, e.seq = e.at.Group(), ""
 	}
 	tops, more, err := e.nextTops(ctx)
 	if err != nil || len(tops) == 0 {
 		return false, err
 	}
-	own, covered := map[ledger.Key]ledger.Record{}, len(tops)
-	if !tops[0].IsCollection() {
-		var records []ledger.Record
-		if records, err = e.recordsAt(ctx, tops, cutAt(e.At), ledger.MaxReadBytes); err != nil {
-			return false, err
+	full, err := e.addGroups(ctx, tops)
+	return more || full, err
+}
+
+// addGroups walks the groups beside one scan of all their counters, since every child collection has one.
+func (e *export) addGroups(ctx context.Context, tops []ledger.Key) (full bool, _ error) {
+	var own []ledger.Record
+	begun := 0
+	// beginThrough adds the groups' own records, up to that of the group last.
+	beginThrough := func(last ledger.Key) (err error) {
+		for ; begun < len(tops) && tops[begun].Group() <= last; begun++ {
+			if full = begun > 0 && e.full(); full {
+				return nil
+			} else if len(own) == 0 {
+				if own, err = e.ownRecords(ctx, tops[begun:]); err != nil {
+					return err
+				}
+			}
+			e.add(onlyShown(own[:1], e.At)...)
+			e.at, e.seq, own = tops[begun].Group(), "", own[1:]
 		}
-		covered = len(records)
-		for _, record := range onlyShown(records, e.At) {
-			own[record.Key] = record
+		return nil
+	}
+	last := tops[len(tops)-1].Group()
+	for counter, err := range e.Scan(ctx, e.counters(tops[0].Group(), last)) {
+		if err == nil {
+			err = beginThrough(ledger.Key(counter.Key.Group))
+		}
+		if err != nil || full {
+			return full, err
+		} else if string(e.at.Group()) != counter.Key.Group { // the group is newer than the list
+			continue
+		} else if err := e.addChildren(ctx, counter); err != nil || e.full() {
+			return true, err
 		}
 	}
-	var parents []bool
-	for i := range covered {
-		if i > 0 && e.full() {
-			return true, nil
-		}
-		// A few at a time, since large groups fill the page long before the last is reached.
-		if i%exportProbes == 0 {
-			if parents, err = e.haveChildren(ctx, tops[i:min(i+exportProbes, covered)]); err != nil {
-				return false, err
-			}
-		}
-		if record, live := own[tops[i]]; live && e.wants(tops[i].Kind()) {
-			e.add(record)
-		}
-		if e.at, e.seq = tops[i].Group(), ""; parents[i%exportProbes] {
-			if more, err := e.children(ctx, e.at); more || err != nil {
-				return more, err
-			}
-		}
+	err := beginThrough(last)
+	return full, err
+}
+
+// ownRecords has an entry for each of the first few tops. It reads only those of the kind that is wanted.
+func (e *export) ownRecords(ctx context.Context, tops []ledger.Key) ([]ledger.Record, error) {
+	if tops[0].IsCollection() || !e.wants(tops[0].Kind()) {
+		return []ledger.Record{{Rev: exchange.NoRecord}}, nil
 	}
-	return more || covered < len(tops), nil
+	// Not all at once, since large groups fill the page long before the last is reached.
+	n := 1
+	for n < min(len(tops), max(16, len(e.page.Records))) && e.wants(tops[n].Kind()) {
+		n++
+	}
+	return e.recordsAt(ctx, tops[:n], cutAt(e.At), ledger.MaxReadBytes)
 }
 
 // nextTops returns the groups that follow e.at or, within one group, the path that the export is under.
@@ -117,7 +142,7 @@ func (e *export) nextTops(ctx context.Context) (tops []ledger.Key, more bool, _ 
 		}
 		return tops, false, nil
 	}
-	heads := store.Range{Kind: store.Head, From: entity.BeforeUsersGroups, Limit: exportGroups}
+	heads := store.Range{Kind: store.Head, From: entity.BeforeUsersGroups, KeysOnly: true, Limit: ledger.MaxPageSize}
 	if e.Under != "" {
 		heads.From, heads.To = string(e.Under)+"/", entity.PrefixEnd(string(e.Under)+"/")
 	}
@@ -128,58 +153,36 @@ func (e *export) nextTops(ctx context.Context) (tops []ledger.Key, more bool, _ 
 	for _, head := range found {
 		tops = append(tops, ledger.Key(head.Key.Name))
 	}
-	return tops, len(found) == exportGroups, err
+	return tops, len(found) == heads.Limit, err
 }
 
-// counters is the range of a group's counters that the export is under. Every child collection has one.
-func (e *export) counters(group ledger.Key) store.Range {
-	top := entity.CounterKey(ledger.Collection(group))
-	if e.Under.Within(group) {
-		top = entity.CounterKey(ledger.Collection(e.Under))
+// counters is the range of those that the export is under, in the groups from first to last.
+func (e *export) counters(first, last ledger.Key) store.Range {
+	if !e.Under.Within(first) {
+		return store.Range{Kind: entity.Counter, Group: string(first), ToGroup: store.Successor(string(last))}
 	}
-	return store.Range{Kind: top.Kind, Group: top.Group, From: top.Name, To: entity.PrefixEnd(top.Name), Limit: 1}
+	top := entity.CounterKey(ledger.Collection(e.Under))
+	return store.Range{Kind: top.Kind, Group: top.Group, From: top.Name, To: entity.PrefixEnd(top.Name)}
 }
 
-func (e *export) haveChildren(ctx context.Context, tops []ledger.Key) ([]bool, error) {
-	have := make([]bool, len(tops))
-	probes, ctx := errgroup.WithContext(ctx)
-	probes.SetLimit(exportProbes)
-	for i, top := range tops {
-		probes.Go(func() error {
-			found, err := e.Store.Scan(ctx, e.counters(top.Group()))
-			have[i] = len(found) > 0
+// addChildren adds a collection's records, from e.seq on, until the page is full.
+func (e *export) addChildren(ctx context.Context, counter *store.Entity) (err error) {
+	n := numbering{collection: entity.CountedCollection(counter.Key), snapshot: math.MaxInt64}
+	if e.at = ledger.Key(n.collection); !e.wants(n.collection.Kind()) {
+		return nil
+	} else if n.Counter, err = entity.DecodeCounter(counter); err != nil {
+		return err
+	}
+	for done := false; !done; done = e.seq == "" || e.full() {
+		if n, err = e.aim(ctx, n, ledger.ListOptions{After: e.seq, At: e.At}); err != nil {
 			return err
-		})
-	}
-	return have, probes.Wait()
-}
-
-// children adds a group's collections, from e.at if that is one of them.
-func (e *export) children(ctx context.Context, group ledger.Key) (more bool, _ error) {
-	counters := e.counters(group)
-	if e.at != group {
-		if counters.From = entity.CounterKey(ledger.Collection(e.at)).Name; e.seq == "" {
-			counters.From = store.Successor(counters.From)
 		}
-	}
-	for counter, err := range e.Scan(ctx, counters) {
+		page, err := e.firstNumbered(ctx, n, ledger.MaxPageSize)
 		if err != nil {
-			return false, err
+			return err
 		}
-		collection := entity.CountedCollection(counter.Key)
-		e.at = ledger.Key(collection)
-		for done := !e.wants(collection.Kind()); !done; done = e.seq == "" || e.full() {
-			page, err := e.allChildren(ctx, collection, ledger.ListOptions{After: e.seq, Limit: ledger.MaxPageSize, At: e.At})
-			if err != nil {
-				return false, err
-			}
-			e.add(onlyShown(page.Records, e.At)...)
-			e.seq = page.Next
-		}
-		if e.full() {
-			return true, nil
-		}
+		e.add(onlyShown(page.Records, e.At)...)
+		e.seq = page.Next
 	}
-	e.at, e.seq = group, ""
-	return false, nil
+	return nil
 }

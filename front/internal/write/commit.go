@@ -104,12 +104,12 @@ func (w *Writer) Run(ctx context.Context, plan *rules.Plan) (ledger.Result, erro
 		return ledger.Result{}, server.AsLedgerError(err)
 	}
 	expiry := w.callDeadline.context()
-	a := w.submit(ctx, expiry, plan, nil)
+	a := w.submit(ctx, expiry, &request{plan: plan})
 	if a.unfinished() || a.repeats != 0 {
 		deadline, _ := expiry.Deadline()
 		ctx, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
-		for revisions := (recalled{}); a.unfinished(); a = w.submit(ctx, expiry, plan, revisions) {
+		for revisions := (recalled{}); a.unfinished(); a = w.submit(ctx, expiry, &request{plan: plan, recalled: revisions}) {
 			var err error
 			if a.lacks != nil {
 				err = w.recall(ctx, plan, a.lacks.RevisionRef, revisions)
@@ -127,9 +127,9 @@ func (w *Writer) Run(ctx context.Context, plan *rules.Plan) (ledger.Result, erro
 	return a.result, server.AsLedgerError(a.err)
 }
 
-// submit puts a plan in its groups' lines, and waits for the writer's answer.
-func (w *Writer) submit(ctx, expiry context.Context, plan *rules.Plan, revisions recalled) answer {
-	r := &request{plan: plan, recalled: revisions, spans: tracing.Of(ctx), done: make(chan answer, 1)}
+// submit puts a request in its groups' lines, and waits for the writer's answer.
+func (w *Writer) submit(ctx, expiry context.Context, r *request) answer {
+	r.spans, r.done = tracing.Of(ctx), make(chan answer, 1)
 	if err := w.queues.add(ctx, r); err != nil {
 		return answer{err: err}
 	}
@@ -142,13 +142,14 @@ func (w *Writer) submit(ctx, expiry context.Context, plan *rules.Plan, revisions
 
 // request is a transaction on its way through its groups' lines.
 type request struct {
-	plan     *rules.Plan
-	recalled recalled
-	spans    tracing.Spans
-	lines    []*line
-	room     share.Claim
-	phase    atomic.Int32
-	done     chan answer
+	plan      *rules.Plan
+	recalled  recalled
+	tentative bool
+	spans     tracing.Spans
+	lines     []*line
+	room      share.Claim
+	phase     atomic.Int32
+	done      chan answer
 }
 
 // A request's phase settles, between its caller and the group's writer, whether

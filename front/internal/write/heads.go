@@ -8,15 +8,15 @@ import (
 )
 
 // readMissingHeads gives each of the round's groups a state, and returns how many had none.
-func (w *groupWriter) readMissingHeads(ctx context.Context, scope string) (int, error) {
+func (w *groupWriter) readMissingHeads(ctx context.Context, now era) (int, error) {
 	var missing []*line
 	for _, l := range w.lines {
-		if l.state == nil || l.state.scope != scope {
+		if l.state == nil || l.state.era != now {
 			missing = append(missing, l)
 		}
 	}
 	return len(missing), w.eachAnchors(ctx, missing, func(l *line, a entity.Anchors) error {
-		l.state = newGroupState(l.group, scope, a)
+		l.state = newGroupState(l.group, now, a)
 		return nil
 	})
 }

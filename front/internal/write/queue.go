@@ -16,6 +16,8 @@ const (
 	MaxQueuedBytes = 48 << 20
 	// RequestOverhead is about what a waiting write costs beside its documents.
 	RequestOverhead = 4 << 10
+	// BatchWidth bounds the transactions of one CommitBatch that are in progress.
+	BatchWidth = maxSpareWriters
 	// maxIdleStateBytes bounds the cached state of groups that nobody is writing to.
 	maxIdleStateBytes = 24 << 20
 	// maxSpareWriters bounds the goroutines kept for the next writer. A new one would have to grow its stack again.

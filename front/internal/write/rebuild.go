@@ -60,7 +60,7 @@ func (w *Writer) extendGroup(ctx context.Context, group ledger.Key, chain []*led
 		return err
 	}
 	meta := w.Meta.Last()
-	state := newGroupState(group, meta.Scope, entity.Anchors{InHead: head})
+	state := newGroupState(group, era{}, entity.Anchors{InHead: head})
 	for chain = slices.DeleteFunc(slices.Clone(chain), func(c *ledger.Commit) bool { return c.No <= head.No }); len(chain) > 0; {
 		var records []ledger.Key
 		for _, c := range chain[:min(len(chain), maxBatchRequests)] {

@@ -21,11 +21,17 @@ const (
 // errStale means that another server has written to the group since its head was read.
 var errStale = errors.New("the group has moved on")
 
+// era ends every cached state: with a restore, or with an erasure, whose documents a tentative read must not show.
+type era struct {
+	scope    string
+	erasures int64
+}
+
 // groupState is part of one snapshot of a group, absences included. A batch
 // changes it in place, so it is dropped whole unless the batch wins.
 type groupState struct {
-	scope string
-	head  ledger.Head
+	era  era
+	head ledger.Head
 	// confirmed is the last commit known to be in the store. head is ahead of it during a batch.
 	confirmed int64
 	// headEntity and rootEntity are the group's anchors as they are in the store, without a document. Either may be nil.
@@ -38,9 +44,9 @@ type groupState struct {
 	streak   streak
 }
 
-func newGroupState(group ledger.Key, scope string, anchors entity.Anchors) *groupState {
+func newGroupState(group ledger.Key, now era, anchors entity.Anchors) *groupState {
 	head := anchors.Last()
-	s := &groupState{scope: scope, head: head, confirmed: head.No, headEntity: anchors.Head, rootEntity: withoutDoc(anchors.Root)}
+	s := &groupState{era: now, head: head, confirmed: head.No, headEntity: anchors.Head, rootEntity: withoutDoc(anchors.Root)}
 	s.forget()
 	s.complete, s.streak.since = head.No == 0, head.No
 	// The two were not read at one moment, so the root belongs to the snapshot only if it gave the head.

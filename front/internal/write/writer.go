@@ -97,7 +97,7 @@ func (w *groupWriter) round() {
 	})
 }
 
-// decide fills in only answers whose state is confirmed: by the batch's insert,
+// decide fills in, tentative reads apart, only answers whose state is confirmed: by the batch's insert,
 // or by a read of the heads that began after the requests arrived.
 func (w *groupWriter) decide(ctx context.Context, requests []*request, answers map[*request]answer) error {
 	meta, err := w.Meta.Recent(ctx)
@@ -114,7 +114,7 @@ func (w *groupWriter) decide(ctx context.Context, requests []*request, answers m
 			return err
 		}
 	}
-	read, err := w.readMissingHeads(ctx, meta.Scope)
+	read, err := w.readMissingHeads(ctx, era{meta.Scope, meta.Erasures})
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,8 @@ func (w *groupWriter) decide(ctx context.Context, requests []*request, answers m
 	}
 	if len(b.commits) > 0 {
 		err = w.write(b, meta)
-	} else if read == 0 || len(w.lines) > 1 { // several heads are of one moment only if a second read finds them the same
+	} else if (read == 0 || len(w.lines) > 1) && slices.ContainsFunc(requests, (*request).needsConfirming) {
+		// Several heads are of one moment only if a second read finds them the same.
 		err = w.confirmHeads(ctx)
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package canon
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -53,11 +54,7 @@ func ItemEnd(value []byte, i int) int {
 	for depth := 0; i < len(value); i++ {
 		switch value[i] {
 		case '"':
-			for i++; i < len(value) && value[i] != '"'; i++ {
-				if value[i] == '\\' {
-					i++
-				}
-			}
+			i = closingQuote(value, i+1)
 		case '{', '[':
 			depth++
 		case '}', ']':
@@ -71,6 +68,31 @@ func ItemEnd(value []byte, i int) int {
 		}
 	}
 	return len(value)
+}
+
+// closingQuote returns the place of the first quote from i on that is not escaped, or else the end.
+func closingQuote(value []byte, i int) int {
+	for {
+		n := bytes.IndexByte(value[i:], '"')
+		if n < 0 {
+			return len(value)
+		} else if before := value[i : i+n]; n == 0 || before[n-1] != '\\' || (n-len(bytes.TrimRight(before, `\`)))%2 == 0 {
+			return i + n
+		}
+		i += n + 1
+	}
+}
+
+// EachMember yields an object's names, still quoted, with their values. Any other value has no members.
+func EachMember(object []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for at, end := 1, 0; IsObject(object) && at < len(object)-1; at = end + 1 {
+			colon := ItemEnd(object, at)
+			if end = ItemEnd(object, colon+1); colon >= end || !yield(object[at:colon:colon], object[colon+1:end:end]) {
+				return
+			}
+		}
+	}
 }
 
 // Array joins canonical values into an array.
@@ -180,7 +202,8 @@ func Member(object []byte, name string) []byte {
 
 // memberAt returns where a member's value lies. A name has one canonical spelling, so bytes can be compared.
 func memberAt(object []byte, name string) (from, to int, found bool) {
-	quoted := Quote(name)
+	var room [64]byte
+	quoted, _ := jsontext.AppendQuote(room[:0], name)
 	for at := 1; at < len(object)-1; at = to + 1 {
 		colon := ItemEnd(object, at)
 		if to = ItemEnd(object, colon+1); bytes.Equal(object[at:colon], quoted) && colon < to {

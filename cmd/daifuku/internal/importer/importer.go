@@ -3,6 +3,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,6 +14,8 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/cell"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
@@ -21,7 +24,6 @@ import (
 )
 
 const (
-	// A window is the rows that are read before any is written, so that a group's rows share transactions.
 	windowRows, windowBytes = 4000, 16 << 20
 	parallelGroups          = 64
 )
@@ -110,8 +112,50 @@ func (im *Importer) reject(r row, fault error) error {
 // Import returns an error if the file or the ledger cannot be used at all.
 func (im *Importer) Import(ctx context.Context, file File) error {
 	im.files = append(im.files, file.Name)
-	window, rows, bytes := map[ledger.Key][]row{}, 0, 0
-	var fileErr error
+	windows := make(chan *window)
+	writing, ctx := errgroup.WithContext(ctx)
+	writing.Go(func() error {
+		for w := range windows {
+			if err := im.flush(ctx, w); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	err := im.readWindows(file, func(w *window) bool {
+		select {
+		case windows <- w:
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	})
+	close(windows)
+	return cmp.Or(writing.Wait(), err)
+}
+
+// window is the rows that are read before any of them is written, so that a group's rows share transactions.
+type window struct {
+	// groups are in the order of the file.
+	groups      [][]row
+	places      map[ledger.Key]int
+	rows, bytes int
+}
+
+func (w *window) add(r row) (full bool) {
+	i, known := w.places[r.key.Group()]
+	if !known {
+		i, w.places[r.key.Group()], w.groups = len(w.groups), len(w.groups), append(w.groups, nil)
+	}
+	w.groups[i], w.rows, w.bytes = append(w.groups[i], r), w.rows+1, w.bytes+len(r.doc)+len(r.text)
+	return w.rows >= windowRows || w.bytes >= windowBytes
+}
+
+var errStopped = errors.New("the import was stopped")
+
+// readWindows hands on the good rows, those before a fault of the file too.
+func (im *Importer) readWindows(file File, handOn func(*window) bool) (fileErr error) {
+	w := &window{places: map[ledger.Key]int{}}
 	for r, err := range im.readRows(file) {
 		if err != nil {
 			fileErr = fmt.Errorf("%s: %w", file.Name, err)
@@ -122,18 +166,15 @@ func (im *Importer) Import(ctx context.Context, file File) error {
 			if err := im.reject(r, fault); err != nil {
 				return err
 			}
-			continue
-		}
-		window[r.key.Group()] = append(window[r.key.Group()], r)
-		if rows, bytes = rows+1, bytes+len(r.doc)+len(r.text); rows >= windowRows || bytes >= windowBytes {
-			if err := im.flush(ctx, window); err != nil {
-				return err
+		} else if w.add(r) {
+			if !handOn(w) {
+				return errStopped
 			}
-			rows, bytes = 0, 0
+			w = &window{places: map[ledger.Key]int{}}
 		}
 	}
-	if err := im.flush(ctx, window); err != nil {
-		return err
+	if !handOn(w) {
+		return errStopped
 	}
 	return fileErr
 }

@@ -2,14 +2,14 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
+	"github.com/daifuku-ledger/daifuku/internal/process/fan"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 )
@@ -28,25 +28,20 @@ type piece struct {
 	compared bool
 }
 
-// flush writes a window and empties it. Each batch has the next piece of every group, so a collection's rows get their seq in order.
-func (im *Importer) flush(ctx context.Context, window map[ledger.Key][]row) error {
-	var groups [][]piece
-	for _, rows := range window {
-		groups = append(groups, im.split(rows))
+// flush writes a window. Each batch has the next piece of every group, so a collection's rows get their seq in order.
+func (im *Importer) flush(ctx context.Context, w *window) error {
+	groups := make([][]piece, len(w.groups))
+	for i, rows := range w.groups {
+		groups[i] = im.split(rows)
 	}
-	clear(window)
 	for len(groups) > 0 {
-		outcomes := im.commitFirstPieces(ctx, groups)
-		var settling errgroup.Group
-		settling.SetLimit(parallelGroups)
-		for i, pieces := range groups {
-			settling.Go(func() error {
-				left, err := im.settle(ctx, pieces[0], outcomes[i].Err)
-				groups[i] = slices.DeleteFunc(append(left, pieces[1:]...), func(p piece) bool { return len(p.writes) == 0 })
-				return err
-			})
-		}
-		if err := settling.Wait(); err != nil {
+		outcomes, faults := im.commitFirstPieces(ctx, groups), make([]error, len(groups))
+		fan.Out(len(groups), parallelGroups, func(i int) {
+			var left []piece
+			left, faults[i] = im.settle(ctx, groups[i][0], outcomes[i].Err)
+			groups[i] = slices.DeleteFunc(append(left, groups[i][1:]...), func(p piece) bool { return len(p.writes) == 0 })
+		})
+		if err := cmp.Or(faults...); err != nil {
 			return err
 		}
 		groups = slices.DeleteFunc(groups, func(pieces []piece) bool { return len(pieces) == 0 })

@@ -74,6 +74,8 @@ func open(dir string, files vfs.FS) (*Store, error) {
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		CacheSize:          40 << 20, // the memtables are charged to it too
 		MemTableSize:       8 << 20,
+		// Every flush overlaps all of the level below, since writes are spread over the groups. So that is rewritten for six at once, not two.
+		L0CompactionThreshold: 12, L0StopWritesThreshold: 24,
 		// Pebble then starts a new manifest once the old has as many edits as there are tables. PurgeNames waits for that.
 		MaxManifestFileSize: 1,
 	}

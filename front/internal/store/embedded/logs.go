@@ -27,13 +27,12 @@ func (f *logFiles) Create(name string, category vfs.DiskWriteCategory) (vfs.File
 }
 
 func (f *logFiles) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	if f.purges.Load() == 0 {
-		file, err := f.FS.ReuseForWrite(old, name, category)
-		return logFile{file, f.health}, f.health.insist(err)
-	} else if err := f.health.insist(f.Remove(old)); err != nil {
-		return nil, err
+	if f.purges.Load() > 0 {
+		_ = f.health.insist(f.Remove(old))
+		return f.Create(name, category)
 	}
-	return f.Create(name, category)
+	file, err := f.FS.ReuseForWrite(old, name, category)
+	return logFile{file, f.health}, f.health.insist(err)
 }
 
 type logFile struct {
