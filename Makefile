@@ -1,6 +1,6 @@
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build demo demo-stop generate test test-postgres lint api bench bench-memory bench-growth bench-costs bench-import chaos chaos-work chaos-bugs chaos-outage fuzz postgres
+.PHONY: build demo demo-stop generate test test-postgres lint api bench bench-slow-disk bench-memory bench-growth bench-costs bench-waiting bench-history chaos chaos-work chaos-bugs chaos-outage fuzz postgres
 
 build:
 	go build -o bin/ ./cmd/daifuku
@@ -43,9 +43,12 @@ lint:
 
 BENCH = go -C test test ./bench -run '^$$' -benchtime 1x -timeout 0 $(BENCHFLAGS) -bench
 
-# ONLY=drain runs one suite.
+# ONLY=drain runs one suite of test/bench/bench_test.go.
 bench: postgres
-	$(BENCH) 'SideBySide/$(ONLY)'
+	$(BENCH) 'SideBySide/($(or $(ONLY),updates|sqlite|gets|visible|datastore|drain|bulk|million))'
+
+bench-slow-disk: postgres
+	$(BENCH) 'SideBySide/($(or $(ONLY),updates|sqlite))' -fsync 2ms -rounds 3
 
 bench-memory: postgres
 	$(BENCH) ServerMemory
@@ -59,8 +62,8 @@ bench-costs: postgres
 bench-waiting: postgres
 	$(BENCH) 'Waiting/$(ONLY)'
 
-bench-import: postgres
-	$(BENCH) 'Import$(ONLY)'
+bench-history: postgres
+	$(BENCH) ImportHistory
 
 SEED = 1
 

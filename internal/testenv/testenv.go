@@ -52,8 +52,8 @@ func Main(m *testing.M) {
 // leakPatience outlasts a call that was abandoned on a stalled connection.
 const leakPatience = 15 * time.Second
 
-// lasting matches the goroutines that the standard library keeps for a whole process.
-var lasting = regexp.MustCompile(`(?m)^(os/signal\.|net/http\.\(\*persistConn\)|testing\.\(\*M\)\.Run)`)
+// lasting matches the goroutines that are kept for a whole process: the standard library's, and the benchmarks' slow disk.
+var lasting = regexp.MustCompile(`(?m)^(os/signal\.|net/http\.\(\*persistConn\)|testing\.\(\*M\)\.Run|\S+/bench\.holdCalls)`)
 
 // leaks returns the stacks of the other goroutines that do not end in time.
 func leaks(patience time.Duration) string {

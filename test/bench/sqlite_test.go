@@ -24,9 +24,12 @@ func againstSQLite(tb testing.TB, s scale) []outcome {
 		checkBalances(tb, f, accounts, warmUp.done+got.done)
 		return got
 	}}
-	theirs := sqliteUpdates(s, accounts)
-	alternate(tb, s.rounds, ours, theirs)
-	return []outcome{{"Updates in process, spread out: against SQLite with a history trigger", ours, theirs, target{rateAtLeast: 3}}}
+	theirs, limit := sqliteUpdates(s, accounts), barePebble(s, accounts)
+	alternate(tb, s.rounds, ours, theirs, limit)
+	return []outcome{
+		{"Updates in process, spread out: against SQLite with a history trigger", ours, theirs, target{rateAtLeast: 3}},
+		{"The same against their limit, which is Pebble alone", ours, limit, target{}},
+	}
 }
 
 const sqliteTables = `

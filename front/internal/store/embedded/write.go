@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"runtime"
 	"bytes"
 	"context"
 	"fmt"
@@ -91,10 +92,7 @@ func (s *Store) syncTogether(g *syncBatch, first *write) {
 	for w := first; w != nil; {
 		g.writes, w.refusal = append(g.writes, w), g.stage(w)
 		if w = nil; g.batch.Len() < maxSyncBytes {
-			select {
-			case w = <-s.writes:
-			default:
-			}
+			w = s.nextWaiting()
 		}
 	}
 	_ = g.stored.close() // find has given any error to the write that met it
@@ -116,6 +114,19 @@ func (s *Store) syncTogether(g *syncBatch, first *write) {
 	} else {
 		clear(g.staged)
 	}
+}
+
+// nextWaiting first lets the goroutines run that are ready to, since each write that they bring spares part of an fsync.
+func (s *Store) nextWaiting() *write {
+	for range 2 {
+		select {
+		case w := <-s.writes:
+			return w
+		default:
+			runtime.Gosched()
+		}
+	}
+	return nil
 }
 
 func (g *syncBatch) stage(w *write) error {
