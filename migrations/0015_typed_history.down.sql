@@ -79,7 +79,7 @@ BEGIN
     RETURN id;
 END $$;
 
-DROP FUNCTION daifuku.dry_run, daifuku.will_live, daifuku.asked_op, daifuku.asked, daifuku.merge_patch, daifuku.renamed, daifuku.unexamined, daifuku.revisions_from;
+DROP FUNCTION daifuku.dry_run, daifuku.will_live, daifuku.asked_op, daifuku.asked, daifuku.merge_patch, daifuku.renamed, daifuku.misfits_of, daifuku.unexamined, daifuku.revisions_from;
 DROP TABLE daifuku.suspects, daifuku.unsettled;
 
 DELETE FROM daifuku.applied_migrations WHERE version = 15;

@@ -42,10 +42,15 @@ CREATE FUNCTION daifuku.unexamined() RETURNS SETOF daifuku.suspects LANGUAGE sql
     SELECT x.key, x.rev FROM daifuku.backfills b JOIN daifuku.change_log x ON x.kind = b.kind AND x.key > b.after_key AND x.digest IS NOT NULL
 $$;
 
+-- PostgreSQL would take minutes to compile the expressions of a wide schema, and cannot be cancelled meanwhile.
+CREATE FUNCTION daifuku.misfits_of(key text, rev bigint) RETURNS TABLE (path text, problem text, live boolean) LANGUAGE sql STABLE COST 1 ROWS 1 SET jit = off AS $$
+    SELECT m.path, m.problem, m.live FROM daifuku.misfits m WHERE m.key = $1 COLLATE "C" AND m.rev = $2
+$$;
+
 CREATE OR REPLACE VIEW daifuku.problems AS
 SELECT s.key, s.rev, m.path, m.problem, m.live
 FROM (SELECT * FROM daifuku.suspects UNION SELECT * FROM daifuku.unexamined() WHERE EXISTS (SELECT FROM daifuku.backfills)) s,
-    LATERAL (SELECT * FROM daifuku.misfits m WHERE m.key = s.key AND m.rev = s.rev OFFSET 0) m
+    daifuku.misfits_of(s.key, s.rev) m
 UNION ALL
 SELECT f.key, (SELECT max(rev) FROM daifuku.change_log x WHERE x.key = f.key AND x.digest IS NOT NULL), '', f.problem, true
 FROM daifuku.projection_failures f;

@@ -151,6 +151,10 @@ func (l *line) modifier(d declaration) (fault *Error) {
 		return at.fault("a name that starts with a capital is a kind; write a field's in quotes", "the kind %s cannot take %s", f.Name, before.found())
 	case word == "index" && (f.Type == Object || f.Type == JSON || f.Type == Bytes):
 		return at.fault("index a field of another type", "%q has the type %s, which cannot be indexed", f.Name, f.Type)
+	case word == "index" && f.NoColumn, word == noColumn && f.Indexed:
+		return at.fault("remove one", "index is on a column, and %s leaves %q without one", noColumn, f.Name)
+	case word == noColumn:
+		f.NoColumn = true
 	case word == "index":
 		f.Indexed = true
 	case word == "personal":
@@ -170,7 +174,7 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	case word == "unique" || word == "sorted":
 		return at.fault("put "+word+"("+spell(f.Name)+") on a line of its own", "%q has no meaning here", word)
 	case word != "":
-		return at.fault(suggest.Hint(word, []string{"index", "serial", "scale", "exists", "personal"}, modifierHelp), "%.80q has no meaning here", word)
+		return at.fault(suggest.Hint(word, []string{"index", "serial", "scale", "exists", "personal", noColumn}, modifierHelp), "%.80q has no meaning here", word)
 	case l.accept("!"):
 		f.Required = true
 	case l.sees("[") && f.List:
@@ -188,7 +192,9 @@ func (l *line) modifier(d declaration) (fault *Error) {
 	return fault
 }
 
-const modifierHelp = "a field may take [], ! for required, /pattern/, index, serial, scale(2), exists, personal, = VALUE, was NAME and as NAME, and a name with spaces or signs needs double quotes"
+const noColumn = "nocolumn"
+
+const modifierHelp = "a field may take [], ! for required, /pattern/, index, nocolumn, serial, scale(2), exists, personal, = VALUE, was NAME and as NAME, and a name with spaces or signs needs double quotes"
 
 func (l *line) fieldPattern(f *Field, at Position) *Error {
 	source, closed := l.pattern()

@@ -92,6 +92,8 @@ func (f *Field) Signature() string {
 	}
 	if f.Indexed {
 		text += " index"
+	} else if f.NoColumn {
+		text += " " + noColumn
 	}
 	return text + f.ruleWords()
 }

@@ -85,6 +85,8 @@ type Field struct {
 	Exists bool
 	// Personal means that an erasure of personal fields removes it, with all inside it, and that the SQL schema masked hides it.
 	Personal bool
+	// NoColumn keeps it out of the typed tables, whose rows hold only so many values.
+	NoColumn bool
 	// Was has the names that older documents may have for it.
 	Was []string
 	// defaultText is the default as the line has it.

@@ -87,6 +87,7 @@ func (l *layout) columns(t *Table, taken names, above, fields []*Field) {
 		}
 		name, by := strings.Join(parts, "_"), claim{fmt.Sprintf("the field %q", strings.Join(written, ".")), f.Position}
 		switch {
+		case f.NoColumn:
 		case f.List:
 			list := &Table{Name: t.Name + "__" + name, Kind: t.Kind, Parent: t, List: path}
 			if f.Type != Object {

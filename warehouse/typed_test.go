@@ -226,6 +226,18 @@ func TestARowTooWideForPostgreSQLIsAProblem(t *testing.T) {
 	b.db.Want("A/2|A/1|true", `SELECT _key, key, problem LIKE '%row is too big%' FROM report.a, daifuku.problems`)
 }
 
+func TestAFieldWithNoColumnIsInTheDocumentAlone(t *testing.T) {
+	t.Parallel()
+	b := newBooks(t)
+	b.adopt("A\n  n: int\n  note: string nocolumn\n  tags: string[] nocolumn")
+	b.put("A/1", `{"n":1,"note":"x","tags":["y"]}`)
+	b.db.Want("1|x|true|0", `SELECT n, doc ->> 'note', to_regclass('report.a__tags') IS NULL, (SELECT count(*) FROM daifuku.problems) FROM report.a, daifuku.records`)
+	b.db.Refuses("does not exist", `SELECT note FROM report.a`)
+	b.adopt("A\n  n: int\n  note: string")
+	b.backfill()
+	b.db.Want("x", `SELECT note FROM report.a`)
+}
+
 func TestRowsThatAreTooSlowToWriteDoNotStallTheBatch(t *testing.T) {
 	t.Parallel()
 	b := newBooks(t)

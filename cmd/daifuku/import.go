@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,13 +19,16 @@ import (
 )
 
 type importCommand struct {
-	Files        []string `arg:"" name:"file" help:"CSV, TSV or JSON Lines; - for standard input."`
-	Key          string   `placeholder:"TEMPLATE" help:"Makes each row's key, such as 'Customer/{customer_id}'. Without it a line is {\"key\": …, \"doc\": …}."`
+	Files        []string `arg:"" name:"file" help:"CSV, TSV, .xlsx or JSON, gzipped or not; - for standard input."`
+	Key          string   `placeholder:"TEMPLATE" help:"Makes each row's key, such as 'Customer/{customer_id}', or 'Customer/{_row}' by its number. Without it a line is {\"key\": …, \"doc\": …}."`
 	Schema       string   `placeholder:"FILE" help:"Type and check the rows by this schema, and not by the server's. With --history it is also applied, as by serve."`
 	DryRun       bool     `help:"Count what would be done and name the bad rows, but write nothing."`
 	Rejects      string   `placeholder:"FILE" help:"Where bad rows go. The default is NAME.rejects.jsonl, in the current directory."`
 	Ignore       []string `placeholder:"COLUMN" sep:"none" help:"Leave out this column."`
-	Encoding     string   `placeholder:"NAME" help:"Such as shift_jis or windows-1252, for files that are not UTF-8."`
+	Null         []string `placeholder:"TEXT" sep:"none" help:"A cell with this text, such as NA, holds no value. It may be given several times."`
+	Sheet        string   `placeholder:"NAME" help:"The sheet of a workbook that has several."`
+	Quoting      string   `enum:",double,none,backslash,postgres" default:"" placeholder:"STYLE" help:"double, none, backslash or postgres, if the file leaves it in doubt."`
+	Encoding     string   `placeholder:"NAME" help:"Such as cp932 or windows-1252, for files that are not UTF-8."`
 	DecimalMark  string   `enum:",point,comma" default:"" placeholder:"MARK" help:"point or comma, if the file leaves it in doubt."`
 	DateOrder    string   `enum:",dmy,mdy" default:"" placeholder:"ORDER" help:"dmy or mdy, if the file leaves it in doubt."`
 	Timezone     string   `placeholder:"ZONE" help:"Such as Asia/Tokyo or UTC, for times that name none."`
@@ -34,15 +36,22 @@ type importCommand struct {
 	historyFlags `embed:""`
 }
 
+// codePages are the names that Windows and Python use, and that the WHATWG's list lacks.
+var codePages = map[string]string{
+	"cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5", "cp874": "windows-874", "cp65001": "utf-8", "utf-8-sig": "utf-8", "latin-1": "latin1", "euc_jp": "euc-jp",
+}
+
 func (c *importCommand) importer() (im *importer.Importer, err error) {
-	im = &importer.Importer{DryRun: c.DryRun, Ignore: c.Ignore, Locale: cell.Locale{DecimalMark: c.DecimalMark, DateOrder: c.DateOrder}}
+	im = &importer.Importer{
+		DryRun: c.DryRun, Ignore: c.Ignore, Sheet: c.Sheet, Quoting: c.Quoting, Locale: cell.Locale{DecimalMark: c.DecimalMark, DateOrder: c.DateOrder, Nulls: c.Null},
+	}
 	if c.Key != "" {
 		if im.Template, err = importer.ParseTemplate(c.Key); err != nil {
 			return nil, usagef("--key: %w", err)
 		}
 	}
 	if c.Encoding != "" {
-		if im.Encoding, err = htmlindex.Get(c.Encoding); err != nil {
+		if im.Encoding, err = htmlindex.Get(cmp.Or(codePages[strings.ToLower(c.Encoding)], c.Encoding)); err != nil {
 			return nil, usagef("--encoding takes a name such as shift_jis, euc-jp, windows-1252 or utf-16le, not %q", c.Encoding)
 		}
 	}
@@ -84,13 +93,13 @@ func (c *importCommand) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	bar := newBar(size, "importing", progressbar.OptionShowBytes(true))
-	im.DB, im.Schema = db, cmp.Or(im.Schema, served)
+	im.DB, im.Schema, im.Progress = db, cmp.Or(im.Schema, served), bar
 	im.Reject = func(row importer.Rejection) error {
 		_ = bar.Clear()
 		return bad.add(row)
 	}
 	for i := 0; i < len(c.Files) && err == nil; i++ {
-		err = c.importFile(ctx, im, c.Files[i], bar)
+		err = c.importFile(ctx, im, c.Files[i])
 	}
 	_ = bar.Finish()
 	c.printSummary(im.Summary().String())
@@ -115,7 +124,7 @@ func openInput(name string) (*os.File, error) {
 	return os.Open(name)
 }
 
-func (c *importCommand) importFile(ctx context.Context, im *importer.Importer, name string, progress io.Writer) error {
+func (c *importCommand) importFile(ctx context.Context, im *importer.Importer, name string) error {
 	file, err := openInput(name)
 	if err != nil {
 		return err
@@ -123,7 +132,7 @@ func (c *importCommand) importFile(ctx context.Context, im *importer.Importer, n
 	defer file.Close()
 	im.Origin = c.origin()
 	im.Origin.Reason = cmp.Or(c.Reason, fmt.Sprintf("import of %q", filepath.Base(file.Name())))
-	return im.Import(ctx, importer.File{Name: file.Name(), Content: io.TeeReader(file, progress)})
+	return im.Import(ctx, importer.File{Name: file.Name(), Content: file})
 }
 
 // totalSize finds a missing file, or one that the rejects would overwrite, before anything is written. It is -1 if a size is unknown.

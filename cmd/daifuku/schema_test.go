@@ -1,12 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/japanese"
+
+	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 )
 
@@ -80,6 +85,35 @@ func TestExportAndImportRoundTrip(t *testing.T) {
 	other.run("import", writeFile(t, "a.csv", s.run("export", "--format", "csv", "--bom").prints())).prints("5 added")
 	if got := other.run("export").prints(); got != lines {
 		t.Errorf("through CSV, got:\n%s", got)
+	}
+}
+
+func TestADraftsTableHoldsAWideRecord(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	s := serve(t, t.TempDir(), db)
+	for kind, value := range map[string]string{"Text": `"twenty-three characters"`, "Mixed": ""} {
+		doc := canon.Object{}
+		for n := range 600 {
+			doc[fmt.Sprintf("f%03d", n)] = []byte(cmp.Or(value, []string{`"` + strings.Repeat("long text ", 12) + `"`, "7", "true", "1234567.891", `"2026-01-31"`, "{}"}[n%6]))
+		}
+		s.run("put", kind+"/1", string(doc.Bytes()), "--wait").prints()
+	}
+	draft := daifuku(t, "schema", "infer", "--warehouse", db.URL).prints("f599: string! nocolumn", "of Text are marked nocolumn")
+	daifuku(t, "schema", "apply", writeFile(t, "a.daifuku", draft), "--warehouse", db.URL).prints()
+	db.Want("twenty-three characters|120|7|0", `SELECT text.f300, length(mixed.f000), mixed.f301, (SELECT count(*) FROM daifuku.problems) FROM report.text, report.mixed`)
+}
+
+func TestImportTakesItsFlagsAndExportWarns(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve", "--store", t.TempDir())
+	saved, err := japanese.ShiftJIS.NewEncoder().String("品名,値段,備考\n\"①\\\"髙\",\"1,200円\",-\n")
+	testenv.Check(t, err)
+	s.run("import", writeFile(t, "a.csv", saved), "--key", "A/{_row}", "--encoding", "CP932", "--quoting", "backslash", "--null=-", "--null", "NA",
+		"--schema", writeFile(t, "a.daifuku", "A\n  品名: string\n  値段: decimal\n  備考: string\n")).prints("1 added")
+	s.run("export").prints(`{"key":"A/1","doc":{"値段":1200,"品名":"①\"髙"}}`)
+	if got := s.run("export", "--format", "csv"); got.Code != 0 || !strings.Contains(got.Stderr, `CSV cannot carry 1 value, the first being "値段" of A/1`) {
+		t.Errorf("got %+v", got.Outcome)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/text/width"
 
@@ -22,6 +23,21 @@ type Locale struct {
 	DecimalMark, DateOrder string
 	// Zone is that of times that name none.
 	Zone *time.Location
+	// Nulls are the texts that stand for no value.
+	Nulls []string
+}
+
+// IsNull reports whether a cell is one of the Nulls.
+func (l Locale) IsNull(text string) bool {
+	return l.Nulls != nil && slices.Contains(l.Nulls, strings.TrimSpace(text))
+}
+
+// Style is what a file's format says about its numbers.
+type Style struct {
+	// PointIsUsual settles 1.234 when no cell speaks for either mark.
+	PointIsUsual bool
+	// HasOwnNumbers means that most numbers have no spelling, and come with a point whatever the mark of those that are text.
+	HasOwnNumbers bool
 }
 
 // The choices in a Locale.
@@ -35,10 +51,19 @@ const (
 // Reader reads the cells of one file.
 type Reader struct {
 	Locale
-	// PointIsUsual settles 1.234 when no cell speaks for either mark.
-	PointIsUsual bool
+	Style
+	// Survey, if set, has all the file's cells learnt. It is called once, when the first is in doubt.
+	Survey   func()
+	idFields map[*schema.Kind]*schema.Field
 	// marks and orders hold the choices that some cell has left no doubt about.
 	marks, orders evidence
+}
+
+func (r *Reader) survey() {
+	if survey := r.Survey; survey != nil {
+		r.Survey = nil
+		survey()
+	}
 }
 
 type evidence []string
@@ -57,10 +82,10 @@ func (e evidence) verdict() string {
 	return ""
 }
 
-// Learn takes what a cell shows about the file's way of writing numbers and dates. Call it before any Read.
+// Learn takes what a cell shows about the file's way of writing numbers and dates.
 func (r *Reader) Learn(f *schema.Field, text string) {
 	switch text = plain(text); {
-	case f.List:
+	case f.List || r.IsNull(text):
 	case isNumber(f.Type):
 		r.learnMark(f.Type, text)
 	case f.Type == schema.Date || f.Type == schema.Time:
@@ -73,7 +98,12 @@ func isNumber(t schema.Type) bool { return t == schema.Int || t == schema.Decima
 var signs = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
 
 // plain makes full-width digits and typographic signs ASCII.
-func plain(text string) string { return strings.TrimSpace(signs.Replace(width.Fold.String(text))) }
+func plain(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.TrimSpace(text)
+	}
+	return strings.TrimSpace(signs.Replace(width.Fold.String(text)))
+}
 
 // Read returns a cell's JSON, or nil if it holds no value. What it cannot make sense of stays a string, for validation to name.
 func (r *Reader) Read(f *schema.Field, text string) ([]byte, error) {
@@ -85,8 +115,12 @@ func (r *Reader) Read(f *schema.Field, text string) ([]byte, error) {
 	}
 	text = strings.TrimSpace(text)
 	switch {
-	case text == "" || text == `\N` || strings.EqualFold(text, "null"):
+	case text == "" || text == `\N` || strings.EqualFold(text, "null") || r.IsNull(text):
 		return nil, nil
+	case f.List && strings.HasPrefix(text, "{"):
+		return r.postgresArray(f, text)
+	case f.Type == schema.Bytes && !f.List && strings.HasPrefix(text, `\x`):
+		return postgresBytes(text)
 	case f.List || f.Type == schema.JSON:
 		return readJSON(f, text)
 	case isNumber(f.Type):
@@ -103,7 +137,7 @@ func (r *Reader) Read(f *schema.Field, text string) ([]byte, error) {
 			text = alike[0]
 		}
 	case f.Type == schema.Ref && f.Ref.Parent == nil && !strings.Contains(text, "/"):
-		text = string(ledger.NewKey(f.Ref.Name, text))
+		return r.ref(f.Ref, text)
 	}
 	return canon.Quote(text), nil
 }

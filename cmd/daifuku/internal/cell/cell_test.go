@@ -80,7 +80,7 @@ func TestSpellings(t *testing.T) {
 		{kind: "string[]", column: `["a", "b"]`, want: `["a","b"]`},
 		{kind: "string[]", column: "a, b", want: "error: a list in JSON"},
 	} {
-		field, r := testenv.Schema(t, "A\n  f: "+tt.kind).Roots[0].Fields[0], cell.Reader{Locale: tt.locale, PointIsUsual: true}
+		field, r := testenv.Schema(t, "A\n  f: "+tt.kind).Roots[0].Fields[0], cell.Reader{Locale: tt.locale, Style: cell.Style{PointIsUsual: true}}
 		cells := strings.Split(tt.column, "|")
 		for _, text := range cells {
 			r.Learn(field, text)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -69,7 +70,10 @@ func (r *Reader) day(text string) (_ time.Time, ok bool, _ error) {
 	if parts := yearLast.FindStringSubmatch(text); parts != nil {
 		first, second := number(parts[1]), number(parts[3])
 		own := onlyOrder(first, second)
-		order := cmp.Or(r.DateOrder, r.orders.verdict(), own)
+		if own == "" && first != second && r.DateOrder == "" {
+			r.survey()
+		}
+		order := cmp.Or(r.DateOrder, own, r.orders.verdict())
 		switch {
 		case own != "" && own != order:
 			return time.Time{}, false, fmt.Errorf("is %.40q, but the file's dates are in the order %s", text, order)
@@ -120,9 +124,13 @@ func (r *Reader) moment(t schema.Type, text string) ([]byte, error) {
 	case t == schema.Date:
 		return nil, fmt.Errorf("is %.40q, whose time of day a date would lose", text)
 	case zone == "":
-		if zone, err = r.offsetAt(wall); err != nil {
+		at, err := r.instantAt(wall)
+		if err != nil {
 			return nil, fmt.Errorf("is %.40q, %w", text, err)
+		} else if at.UTC().Year() < 1 {
+			return asWritten, nil
 		}
+		wall, zone = at.Format(wallLayout), at.Format("Z07:00")
 	case zone[0] == '+' || zone[0] == '-':
 		zone = fmt.Sprintf("%s:%02d", zone[:3], number(strings.TrimPrefix(zone[3:], ":")))
 	default:
@@ -133,24 +141,27 @@ func (r *Reader) moment(t schema.Type, text string) ([]byte, error) {
 
 const wallLayout = "2006-01-02T15:04:05"
 
-// offsetAt returns the offset, such as +09:00, of the one instant at which the zone's clocks showed wall.
-func (r *Reader) offsetAt(wall string) (string, error) {
+// instantAt returns the one instant at which the zone's clocks showed wall. It is in UTC
+// if their offset had seconds, as before standard time, since RFC 3339 cannot spell those.
+func (r *Reader) instantAt(wall string) (at time.Time, _ error) {
 	if r.Zone == nil {
-		return "", errors.New("which names no time zone; give one, such as --timezone Asia/Tokyo or UTC")
+		return at, errors.New("which names no time zone; give one, such as --timezone Asia/Tokyo or UTC")
 	}
 	shown, err := time.Parse(wallLayout, wall)
 	if err != nil {
-		return "", errors.New("which is no time of day")
+		return at, errors.New("which is no time of day")
 	}
-	var offsets evidence
+	var instants []time.Time
 	for _, near := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		_, seconds := shown.Add(near).In(r.Zone).Zone()
-		if at := shown.Add(-time.Duration(seconds) * time.Second).In(r.Zone); at.Format(wallLayout) == wall && seconds%60 == 0 {
-			offsets.add(at.Format("Z07:00"))
+		if at := shown.Add(-time.Duration(seconds) * time.Second).In(r.Zone); at.Format(wallLayout) == wall && !slices.ContainsFunc(instants, at.Equal) {
+			instants = append(instants, at)
 		}
 	}
-	if offsets.verdict() == "" {
-		return "", fmt.Errorf("which the clocks of %s skipped or showed twice; write its offset", r.Zone)
+	if len(instants) != 1 {
+		return at, fmt.Errorf("which the clocks of %s skipped or showed twice; write its offset", r.Zone)
+	} else if _, seconds := instants[0].Zone(); seconds%60 != 0 {
+		return instants[0].UTC(), nil
 	}
-	return offsets.verdict(), nil
+	return instants[0], nil
 }

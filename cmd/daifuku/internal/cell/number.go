@@ -24,11 +24,20 @@ var (
 	ungroup              = strings.NewReplacer(",", "", ".", "", " ", "", "'", "")
 )
 
+const digits = "0123456789"
+
+// wholeCurrencies have no fractions, and are written with commas between groups. Shift JIS has the yen sign where ASCII has the backslash.
+const wholeCurrencies = `円¥₩\`
+
+// usuallyPointed is a number with no comma, and no currency that is written with a decimal comma. bare has nothing but a sign, digits and a point.
+var usuallyPointed, bare = regexp.MustCompile(`^(?:[^,\p{Sc}]|[$£¥])*$`), regexp.MustCompile(`^-?\d+\.\d+(?:E[+-]?\d+)?$`)
+
 // readings returns the number that text is if the decimal mark is a point, and if it is a comma. Either may be nil.
 func readings(text string) (point, comma []byte) {
-	if text != "" && strings.Trim(text, "0123456789") == "" && text[0] != '0' {
+	if text != "" && strings.Trim(text, digits) == "" && text[0] != '0' {
 		return []byte(text), []byte(text)
 	}
+	written := text
 	sign, text := splitSign(text)
 	read := func(pattern *regexp.Regexp) []byte {
 		parts := pattern.FindStringSubmatch(text)
@@ -39,13 +48,18 @@ func readings(text string) (point, comma []byte) {
 		number, _ := canon.NumberIn(canon.Quote(literal)) // one with too many digits is left for validation to name
 		return number
 	}
-	return read(withPoint), read(withComma)
+	if point = read(withPoint); point != nil && strings.Contains(text, ",") && strings.ContainsAny(written, wholeCurrencies) {
+		return point, nil
+	}
+	return point, read(withComma)
 }
 
 // splitSign takes off a currency symbol, and a sign: before, after, or as an accountant's brackets.
-func splitSign(text string) (sign, digits string) {
+func splitSign(text string) (sign, rest string) {
 	trim := func(text string) string {
-		return strings.TrimFunc(text, func(r rune) bool { return r == ' ' || r == '円' || unicode.Is(unicode.Sc, r) })
+		return strings.TrimFunc(text, func(r rune) bool {
+			return r == ' ' || strings.ContainsRune(wholeCurrencies, r) || unicode.Is(unicode.Sc, r)
+		})
 	}
 	text = trim(text)
 	for _, minus := range [][2]string{{"(", ")"}, {"-", ""}, {"", "-"}, {"▲", ""}, {"△", ""}} {
@@ -60,6 +74,7 @@ func (r *Reader) learnMark(t schema.Type, text string) {
 	point, comma := readings(text)
 	_, commaIsWhole := canon.Int(comma)
 	switch {
+	case r.HasOwnNumbers && bare.MatchString(text):
 	case point != nil && (comma == nil || t == schema.Int && !commaIsWhole && strings.Contains(text, ",")):
 		r.marks.add(Point)
 	case comma != nil && point == nil:
@@ -67,24 +82,46 @@ func (r *Reader) learnMark(t schema.Type, text string) {
 	}
 }
 
+// markOf returns the decimal mark of a cell that has these readings, or "" if that is in doubt.
+func (r *Reader) markOf(t schema.Type, text string, point, comma []byte) (mark string) {
+	mayBeOwn := r.HasOwnNumbers && bare.MatchString(text)
+	switch {
+	case r.DecimalMark != "" && !mayBeOwn:
+		return r.DecimalMark
+	case comma == nil || bytes.Equal(point, comma):
+		return Point
+	case point == nil:
+		return Comma
+	}
+	if mark = r.DecimalMark; mark == "" {
+		r.survey()
+		// Nobody writes three decimals of a whole number, so there 12.000 is no likelier to be 12.
+		if mark = r.marks.verdict(); r.marks == nil && r.PointIsUsual && t != schema.Int && usuallyPointed.MatchString(text) {
+			mark = Point
+		}
+	}
+	if mayBeOwn && mark == Comma {
+		return ""
+	}
+	return mark
+}
+
+func (r *Reader) markAdvice(text string) string {
+	if r.HasOwnNumbers && bare.MatchString(text) {
+		return "make numbers of the workbook's cells that are text, or give --decimal-mark point"
+	}
+	return "give --decimal-mark point or comma"
+}
+
 func (r *Reader) number(t schema.Type, text string) ([]byte, error) {
 	folded := plain(text)
-	point, comma := readings(folded)
-	mark := r.DecimalMark
-	switch {
-	case strings.HasSuffix(folded, "%"):
+	if strings.HasSuffix(folded, "%") {
 		return nil, fmt.Errorf("is %.40q, which could mean that number or a hundredth of it; format the column as a plain number", text)
-	case mark != "":
-	case comma == nil || bytes.Equal(point, comma):
-		mark = Point
-	case point == nil:
-		mark = Comma
-	case r.marks == nil && r.PointIsUsual && !strings.Contains(folded, ","):
-		mark = Point
-	default:
-		if mark = r.marks.verdict(); mark == "" {
-			return nil, fmt.Errorf("is %.40q, which could mean %s or %s; give --decimal-mark point or comma", text, point, comma)
-		}
+	}
+	point, comma := readings(folded)
+	mark := r.markOf(t, folded, point, comma)
+	if mark == "" {
+		return nil, fmt.Errorf("is %.40q, which could mean %s or %s; %s", text, point, comma, r.markAdvice(folded))
 	}
 	number := point
 	if mark == Comma {

@@ -7,54 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"slices"
+	"strings"
 )
 
-func (im *Importer) readCSV(in io.Reader, head []byte) rows {
-	h, err := findHeader(head, im.Template)
-	if err != nil {
-		return failed(err)
-	}
-	t, err := im.newTable(h, head)
-	if err != nil {
-		return failed(err)
-	}
-	return func(yield func(row, error) bool) {
-		for record, err := range h.records(in) {
-			r := row{place: place{line: record.line}, text: record.text, fault: record.fault}
-			if err == nil && r.fault == nil {
-				r.fault = t.parse(&r, record.cells)
-			}
-			if !yield(r, err) {
-				return
-			}
-		}
-	}
-}
-
-// record is a row of cells or, if fault is set, lines that make none.
-type record struct {
-	line  int
-	cells []string
-	text  string
-	fault error
-}
-
-// records yields the rows below the header, without empty ones and repeats of the header.
-func (h header) records(in io.Reader) iter.Seq2[record, error] {
+// doubleQuoted yields the rows of RFC 4180. A line that breaks it only with quotes inside cells is taken as typed.
+func (d dialect) doubleQuoted(in io.Reader) records {
 	return func(yield func(record, error) bool) {
-		rows := &rowReader{dialect: h.dialect}
+		rows := &rowReader{dialect: d}
 		for rows.start(in); ; {
-			r, err := rows.next()
-			switch {
-			case errors.Is(err, io.EOF):
-				return
-			case err != nil:
-				yield(r, err)
-				return
-			case r.line <= h.line, r.fault == nil && (isBlank(r.cells) || slices.Equal(trimAll(r.cells), h.names)):
-			case !yield(r, nil):
+			if r, err := rows.next(); errors.Is(err, io.EOF) || !yield(r, err) || err != nil {
 				return
 			}
 		}
@@ -76,7 +37,8 @@ type rowReader struct {
 func (r *rowReader) start(in io.Reader) {
 	r.in, r.unread, r.linesBefore = in, new(bytes.Buffer), r.lines
 	r.limited.R = io.TeeReader(in, r.unread)
-	r.reader = r.dialect.reader(&r.limited)
+	r.reader = csv.NewReader(&r.limited)
+	r.reader.Comma, r.reader.TrimLeadingSpace, r.reader.FieldsPerRecord = r.separator, r.spaced, -1
 }
 
 func (r *rowReader) next() (record, error) {
@@ -89,20 +51,50 @@ func (r *rowReader) next() (record, error) {
 	if r.limited.N == 0 || len(text) > maxRowBytes {
 		return r.passOver()
 	}
-	found := record{cells: cells, text: string(text)}
+	found, endsInReturn := record{cells: cells, text: string(text)}, bytes.HasSuffix(taken, []byte("\r\n"))
 	r.discard(len(taken))
 	switch syntax, malformed := errors.AsType[*csv.ParseError](err); {
 	case malformed && syntax.Line > syntax.StartLine:
-		found.line, found.fault = r.linesBefore+syntax.StartLine, takesLines(syntax.Err, r.linesBefore+syntax.Line)
+		fault := fmt.Errorf("%w; if quotes are only text in this file, give --quoting none, or if backslashes escape them, --quoting backslash", syntax.Err)
+		found.line, found.fault = r.linesBefore+syntax.StartLine, takesLines(fault, r.linesBefore+syntax.Line)
 	case malformed:
-		found.line, found.fault = r.linesBefore+syntax.StartLine, fmt.Errorf("%w, at column %d", syntax.Err, syntax.Column)
+		found.line = r.linesBefore + syntax.StartLine
+		found.fault = r.asTyped(&found)
 	case err != nil:
 		return found, err
 	default:
 		line, _ := r.reader.FieldPos(0)
 		found.line = r.linesBefore + line
+		found.fault = r.lookAtQuotes(&found, endsInReturn)
 	}
 	return found, nil
+}
+
+// lookAtQuotes adds what encoding/csv drops: which cells were quoted, and any CRLF inside one, unless that is how the file ends its lines.
+func (r *rowReader) lookAtQuotes(found *record, endsInReturn bool) error {
+	if !strings.Contains(found.text, `"`) {
+		return nil
+	}
+	lines := strings.Split(found.text, "\n")
+	first, _ := r.reader.FieldPos(0)
+	found.quoted = make([]bool, len(found.cells))
+	for i, cell := range found.cells {
+		line, column := r.reader.FieldPos(i)
+		written := lines[line-first]
+		if found.quoted[i] = column <= len(written) && written[column-1] == '"'; len(lines) == 1 || !strings.Contains(cell, "\n") {
+			continue
+		} else if r.separator == '\t' && r.quoting == "" && strings.Contains(cell, "\t") {
+			return takesLines(errors.New("a quote seems to take in other rows; give --quoting none if quotes are only text in this file, or else --quoting double"), found.line+len(lines)-1)
+		}
+		pieces := strings.Split(cell, "\n")
+		for j := range len(pieces) - 1 {
+			if !endsInReturn && strings.HasSuffix(lines[line-first+j], "\r") {
+				pieces[j] += "\r"
+			}
+		}
+		found.cells[i] = strings.Join(pieces, "\n")
+	}
+	return nil
 }
 
 func (r *rowReader) discard(n int) { r.lines += bytes.Count(r.unread.Next(n), []byte("\n")) }
@@ -127,4 +119,44 @@ func (r *rowReader) passOver() (record, error) {
 
 func takesLines(fault error, last int) error {
 	return fmt.Errorf("%w; the lines up to %d were read as part of this row, and are left out with it", fault, last)
+}
+
+// skipRow reads to where encoding/csv would end the row, in constant memory, and returns how many lines it spans.
+func (d dialect) skipRow(in io.ByteReader) (lines int, _ error) {
+	const (
+		beforeCell = iota
+		unquoted
+		quoted
+		afterQuote
+		// A quote that is out of place ends the row with its line.
+		malformed
+	)
+	for state, last := beforeCell, byte('\n'); ; {
+		c, err := in.ReadByte()
+		if errors.Is(err, io.EOF) {
+			return lines, nil
+		} else if err != nil {
+			return lines, err
+		}
+		if last == '\n' {
+			lines++
+		}
+		switch last = c; {
+		case state == quoted:
+			if c == '"' {
+				state = afterQuote
+			}
+		case c == '\n':
+			return lines, nil
+		case state == malformed, state == beforeCell && d.spaced && (c == ' ' || c == '\t'):
+		case rune(c) == d.separator:
+			state = beforeCell
+		case c == '"' && state != unquoted:
+			state = quoted
+		case c == '"', state == afterQuote:
+			state = malformed
+		default:
+			state = unquoted
+		}
+	}
 }

@@ -2,17 +2,13 @@ package importer
 
 import (
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/cell"
 	"github.com/daifuku-ledger/daifuku/internal/text/sheet"
 )
 
@@ -21,57 +17,68 @@ const maxTitleRows = 50
 
 // header is the first row that has a column for each of the template's fields.
 type header struct {
-	dialect
 	line  int
 	names []string
 	// keyColumns maps the template's fields to their columns.
 	keyColumns map[string]int
+	// keepsEmpty means that the file tells empty text, which is quoted, from a missing value.
+	keepsEmpty bool
 }
 
-type dialect struct {
-	separator rune
-	// spaced means that spaces after a separator are part of it, as they are all through the header.
-	spaced bool
-}
-
-func (d dialect) reader(in io.Reader) *csv.Reader {
-	r := csv.NewReader(in)
-	r.Comma, r.TrimLeadingSpace, r.FieldsPerRecord = d.separator, d.spaced, -1
-	return r
-}
-
-// findHeader tries each separator, and takes the one that gives the header most columns.
-func findHeader(head []byte, template *Template) (best header, _ error) {
-	keyFields := []string{sheet.KeyColumn}
-	if template != nil {
-		keyFields = template.fields
-	}
+// findDialect tries each separator, and takes the one that gives the header most columns.
+func findDialect(head []byte, template *Template, quoting string) (best dialect, h header, _ error) {
 	for _, separator := range ",;\t|" {
-		r := dialect{separator, separator != '\t'}.reader(bytes.NewReader(head)) // trimming would swallow a tab
-		for range maxTitleRows + 1 {
-			cells, err := r.Read()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if columns := findColumns(cells, keyFields); err == nil && columns != nil {
-				if line, _ := r.FieldPos(0); len(cells) > len(best.names) {
-					best = header{dialect{separator, isSpaced(head, line, separator)}, line, trimAll(cells), columns}
-				}
-				break
-			}
+		d := dialect{separator, separator != '\t', quoting} // trimming would swallow a tab
+		if found := findHeader(d.records(bytes.NewReader(head)), template); len(found.names) > len(h.names) {
+			best, h = dialect{separator, isSpaced(head, found.line, separator), quoting}, found
 		}
 	}
 	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
-	switch {
-	case best.names == nil && template == nil:
-		return best, errors.New("a CSV file needs --key, such as --key 'Customer/{customer_id}', or a column of keys called " + sheet.KeyColumn)
-	case best.names == nil && !utf8.Valid(first):
-		return best, fmt.Errorf("the first line %w", errNotUTF8)
-	case best.names == nil:
-		return best, fmt.Errorf("no header row has the column %s that --key names; the first line is %.120q",
-			strings.Join(template.fields, " and "), bytes.TrimSpace(first))
+	return best, h, h.check(template, string(first))
+}
+
+// findHeader returns one with no names if there is none.
+func findHeader(all records, template *Template) header {
+	var top []record
+	for r, err := range all {
+		if err != nil || len(top) > maxTitleRows {
+			break
+		} else if r.fault == nil && !isBlank(r.cells) {
+			top = append(top, r)
+		}
 	}
-	return best, best.check()
+	fields, mayBe := []string{sheet.KeyColumn}, func(record) bool { return true }
+	if template != nil {
+		fields = template.columns()
+	}
+	if len(fields) == 0 {
+		mayBe = spansTheTable(top)
+	}
+	for _, r := range top {
+		if columns := findColumns(r.cells, fields); columns != nil && mayBe(r) {
+			// A program that quotes every cell, our column of keys too, has quoted the missing values.
+			keys := slices.Index(r.cells, sheet.KeyColumn)
+			return header{r.line, trimAll(r.cells), columns, keys >= 0 && !r.isQuoted(keys)}
+		}
+	}
+	return header{}
+}
+
+// spansTheTable tells a header from a title, where no name gives it away: it has as many cells as most rows, and most of them are filled.
+func spansTheTable(top []record) func(record) bool {
+	filled := func(r record) int {
+		return len(slices.DeleteFunc(trimAll(r.cells), func(cell string) bool { return cell == "" }))
+	}
+	widths, usual, fullest := map[int]int{}, 0, 0
+	for _, r := range top {
+		if widths[len(r.cells)]++; widths[len(r.cells)] >= widths[usual] {
+			usual = len(r.cells)
+		}
+		fullest = max(fullest, filled(r))
+	}
+	return func(r record) bool {
+		return 2*filled(r) > min(fullest, usual) && (len(r.cells) >= usual || filled(r) == fullest)
+	}
 }
 
 func isSpaced(head []byte, line int, separator rune) bool {
@@ -79,7 +86,17 @@ func isSpaced(head []byte, line int, separator rune) bool {
 	return separator != '\t' && strings.Contains(text, comma) && strings.Count(text, comma) == strings.Count(text, comma+" ")
 }
 
-func (h header) check() error {
+// check is given the file's first line.
+func (h header) check(template *Template, first string) error {
+	switch {
+	case h.names == nil && template == nil:
+		return errors.New("a table needs --key, such as --key 'Customer/{customer_id}' or, to number its rows, --key 'Customer/{" + rowNumber + "}'; or else a column of keys called " + sheet.KeyColumn)
+	case h.names == nil && !utf8.ValidString(first):
+		return fmt.Errorf("the first line %w", errNotUTF8)
+	case h.names == nil:
+		return fmt.Errorf("no header row has the column %s that --key names; the first line is %.120q. If the rows have no id, {%s} numbers them",
+			strings.Join(template.columns(), " and "), strings.TrimSpace(first), rowNumber)
+	}
 	seen := map[string]bool{}
 	for _, name := range h.names {
 		// Such a header has swallowed the rows below it.
@@ -103,7 +120,7 @@ func findColumns(cells, fields []string) map[string]int {
 	for _, field := range fields {
 		i := slices.Index(cells, field)
 		if i < 0 && field != sheet.KeyColumn {
-			i = slices.IndexFunc(cells, func(cell string) bool { return loosely(cell) == loosely(field) })
+			i = slices.IndexFunc(cells, func(name string) bool { return cell.Loosely(name) == cell.Loosely(field) })
 		}
 		if i < 0 {
 			return nil
@@ -111,16 +128,6 @@ func findColumns(cells, fields []string) map[string]int {
 		columns[field] = i
 	}
 	return columns
-}
-
-// loosely is a name without its case, width, spacing and punctuation between words.
-func loosely(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune("_-.", r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFKC.String(name))
 }
 
 func trimAll(cells []string) []string {

@@ -1,4 +1,4 @@
-// Package importer loads CSV, TSV and JSON Lines into a ledger. It streams, works on
+// Package importer loads tables and JSON into a ledger. It streams, works on
 // several groups at once, and is safe to run again: an unchanged row makes no revision.
 package importer
 
@@ -69,12 +69,18 @@ type Importer struct {
 	Locale cell.Locale
 	// Encoding is that of a file without a byte order mark. Nil is UTF-8.
 	Encoding encoding.Encoding
+	// Quoting is DoubleQuotes or one of its like, or empty to go by the file.
+	Quoting string
+	// Sheet chooses one of a workbook's.
+	Sheet string
 	// Ignore names columns, or members of bare documents, to leave out.
 	Ignore []string
 	// History is set for files whose rows are changes, which [Importer.Past] reads.
 	History *Columns
 	// DryRun counts what would be done, and writes nothing.
 	DryRun bool
+	// Progress, if set, is given the bytes of a file of text as they are imported.
+	Progress io.Writer
 	// Reject is told of each bad row, one at a time. The other rows go on, unless it fails.
 	Reject func(Rejection) error
 
@@ -194,7 +200,11 @@ func (im *Importer) check(r row) error {
 	}
 	if im.Schema != nil {
 		if violations := im.Schema.Violations(r.key, r.doc); violations != nil {
-			return rules.Violated(violations)
+			refusal := rules.Violated(violations)
+			if k, _ := im.Schema.KindOf(r.key); k != nil {
+				refusal.Detail += nullAdvice(k, r.doc)
+			}
+			return refusal
 		}
 	}
 	return im.checkUnique(r)

@@ -117,9 +117,9 @@ func TestSecondRunWritesOnlyTheDifferences(t *testing.T) {
 func TestBadRowsAreNamedAndTheRestGoOn(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.want(s.load("a.csv", template, strings.NewReader("item_id,name\n1,\"two\nlines\"\n,x\n2,x,y\n1,again\n3,\xff\n4,a\"b\n5,\x00\n6,Total\nTotal,\"1,234.50\"\n")),
+	s.want(s.load("a.csv", template, strings.NewReader("item_id,name\n1,\"two\nlines\"\n,x\n2,x,y\n1,again\n3,\xff\n4,\"a\"b\"\n5,\x00\n6,Total\nTotal,\"1,234.50\"\n")),
 		"a.csv:4: the key needs {item_id}", "a.csv:5: the row has 3 cells", "a.csv:6: the key Shop/1/Item/1 is also that of a.csv:2",
-		`a.csv:7: the column "name" is not UTF-8`, `a.csv:8: bare "`, "a.csv:9: invalid", "a.csv:11: this looks like a row of totals",
+		`a.csv:7: the column "name" is not UTF-8`, "a.csv:8: the quotes of cell 2 could be text", "a.csv:9: invalid", "a.csv:11: this looks like a row of totals",
 		"2 added, 0 updated, 0 unchanged, 7 rejected")
 	s.want(s.load("a.jsonl", "", strings.NewReader("{\"key\":\"A/1\",\"doc\":{}\n{\"id\":1}\n{\"key\":\"A\",\"doc\":{}}\n{\"key\":\"A/2\",\"doc\":{}}")),
 		"a.jsonl:1: not one JSON object", "a.jsonl:2: expected", "a.jsonl:3: invalid", "1 added, 0 updated, 0 unchanged, 3 rejected")
@@ -156,9 +156,11 @@ func TestUnusableFilesSayWhy(t *testing.T) {
 		"needs --key":          {"", "item_id\n1\n"},
 		"has the column":       {template, "id,name\n1,x\n"},
 		`two columns called`:   {template, "item_id,a,a\n1,2,3\n"},
-		"is a JSON array":      {template, `[{"item_id":1}]`},
+		"line 2: ":             {template, "[\n{\"item_id\":1,}]"},
+		"is an .xls workbook":  {template, "\xd0\xcf\x11\xe0\xa1\xb1"},
+		"no sound .xlsx":       {template, "PK\x03\x04\x14\x00"},
 		"bare carriage return": {template, "item_id,a\r1,2\r3,4\n"},
-		"is not UTF-8 text":    {template, "PK\x03\x04\x14\x00"},
+		"is not UTF-8 text":    {template, "i\x00t\x00"},
 	} {
 		s.want(s.load("data", tt.key, strings.NewReader(tt.content)), "data: ", want, "0 added")
 	}

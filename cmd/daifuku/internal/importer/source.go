@@ -3,23 +3,14 @@ package importer
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"path/filepath"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
-
-// headBytes is how much of a file is searched for its format and its header.
-const headBytes = 256 << 10
 
 // row is a record to write or, if fault is set, a line that gives none.
 type row struct {
@@ -29,8 +20,10 @@ type row struct {
 	key  ledger.Key
 	doc  []byte
 	// past has the rest of a history's row.
-	past  ledger.PastChange
-	fault error
+	past ledger.PastChange
+	// fromCells means that its values were read by their types, and were not given as they are to be stored.
+	fromCells bool
+	fault     error
 }
 
 type place struct {
@@ -46,47 +39,42 @@ type rows = iter.Seq2[row, error]
 var errNotUTF8 = errors.New("is not UTF-8; save the file as UTF-8, or name its encoding, such as --encoding shift_jis or windows-1252")
 
 func (im *Importer) readRows(file File) rows {
-	decoder := unicode.BOMOverride(cmp.Or(im.Encoding, encoding.Nop).NewDecoder())
-	buffered := bufio.NewReaderSize(transform.NewReader(file.Content, decoder), headBytes)
-	head, err := buffered.Peek(headBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return failed(err)
+	return func(yield func(row, error) bool) {
+		in, err := im.open(file)
+		if err != nil {
+			yield(row{}, err)
+			return
+		}
+		defer in.close() //nolint:errcheck // it was only read
+		im.readFormat(in)(yield)
 	}
-	var in io.Reader = buffered
-	if !bytes.ContainsRune(head, '\n') && bytes.ContainsRune(head, '\r') {
-		in, head = lineFeeds{in}, bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
-	}
-	text := bytes.TrimSpace(head)
-	extension := strings.ToLower(filepath.Ext(file.Name))
+}
+
+// readFormat goes by the content and, where that leaves it open, by the name.
+func (im *Importer) readFormat(in *input) rows {
 	switch {
-	case len(text) == 0 && len(head) < headBytes:
-		return failed(errors.New("the file is empty"))
-	case bytes.IndexByte(head[:min(len(head), 8)], 0) >= 0:
-		return failed(errors.New("this is not UTF-8 text; save it as CSV or JSON Lines, in UTF-8, or name its --encoding"))
-	case extension == ".csv" || extension == ".tsv":
-	case bytes.HasPrefix(text, []byte("[")):
-		return failed(errors.New("this is a JSON array; import reads one object a line, as `jq -c '.[]'` writes"))
-	case bytes.HasPrefix(text, []byte("{")) || extension == ".jsonl" || extension == ".ndjson":
-		return im.readJSONLines(in, head)
+	case in.startsWith("PK\x03\x04"):
+		return im.readWorkbook(in)
+	case in.startsWith("\xd0\xcf\x11\xe0"):
+		return failed(errors.New("this is an .xls workbook, or one with a password; save it as .xlsx, without a password"))
 	}
-	return im.readCSV(in, head)
+	err := in.readHead()
+	switch text := bytes.TrimSpace(in.head); {
+	case err != nil:
+		return failed(err)
+	case len(text) == 0 && len(in.head) < headBytes:
+		return failed(errors.New("the file is empty"))
+	case bytes.IndexByte(in.head[:min(len(in.head), 8)], 0) >= 0:
+		return failed(errors.New("this is not UTF-8 text; save it as CSV or JSON Lines, in UTF-8, or name its --encoding"))
+	case in.extension == ".csv" || in.extension == ".tsv":
+	case bytes.IndexAny(text, "[{") == 0 || in.extension == ".jsonl" || in.extension == ".ndjson":
+		return im.readJSON(in)
+	}
+	return im.readDelimited(in)
 }
 
 func failed(err error) rows {
 	return func(yield func(row, error) bool) { yield(row{}, err) }
-}
-
-// lineFeeds reads each carriage return as a line feed.
-type lineFeeds struct{ io.Reader }
-
-func (l lineFeeds) Read(p []byte) (int, error) {
-	n, err := l.Reader.Read(p)
-	for i, c := range p[:n] {
-		if c == '\r' {
-			p[i] = '\n'
-		}
-	}
-	return n, err
 }
 
 const (
@@ -102,6 +90,32 @@ func startOf(row []byte) string {
 	return strings.ToValidUTF8(string(row[:min(len(row), keptBytes)]), "")
 }
 
+// lines yields a file's lines that are not blank, without their ends, as rows that are yet to be parsed.
+func lines(in io.Reader) rows {
+	return func(yield func(row, error) bool) {
+		buffered := bufio.NewReader(in)
+		var text []byte
+		for n := 1; ; n++ {
+			var err error
+			text, err = readLine(buffered, text[:0])
+			r := row{place: place{line: n}}
+			switch {
+			case errors.Is(err, io.EOF):
+				return
+			case len(text) > maxRowBytes:
+				r.text, r.fault = startOf(text), errRowTooLong
+			case err == nil && len(bytes.TrimSpace(text)) == 0:
+				continue
+			default:
+				r.text = string(text)
+			}
+			if !yield(r, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
 // readLine appends the next line, without its end, to an empty buffer. It keeps just enough of one that is over the limit to show that.
 func readLine(in *bufio.Reader, line []byte) ([]byte, error) {
 	for {
@@ -115,45 +129,5 @@ func readLine(in *bufio.Reader, line []byte) ([]byte, error) {
 			err = nil
 		}
 		return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), err
-	}
-}
-
-// skipRow reads to where encoding/csv would end the row, in constant memory, and returns how many lines it spans.
-func (d dialect) skipRow(in io.ByteReader) (lines int, _ error) {
-	const (
-		beforeCell = iota
-		unquoted
-		quoted
-		afterQuote
-		// A quote that is out of place ends the row with its line.
-		malformed
-	)
-	for state, last := beforeCell, byte('\n'); ; {
-		c, err := in.ReadByte()
-		if errors.Is(err, io.EOF) {
-			return lines, nil
-		} else if err != nil {
-			return lines, err
-		}
-		if last == '\n' {
-			lines++
-		}
-		switch last = c; {
-		case state == quoted:
-			if c == '"' {
-				state = afterQuote
-			}
-		case c == '\n':
-			return lines, nil
-		case state == malformed, state == beforeCell && d.spaced && (c == ' ' || c == '\t'):
-		case rune(c) == d.separator:
-			state = beforeCell
-		case c == '"' && state != unquoted:
-			state = quoted
-		case c == '"', state == afterQuote:
-			state = malformed
-		default:
-			state = unquoted
-		}
 	}
 }

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -17,12 +16,12 @@ import (
 	"github.com/daifuku-ledger/daifuku/schema"
 )
 
-// table turns one CSV file's rows into records.
+// table turns one file's rows of cells into records.
 type table struct {
 	header
-	template *Template
-	schema   *schema.Schema
-	cells    cell.Reader
+	keys   *keyMaker
+	schema *schema.Schema
+	cells  cell.Reader
 	// inKey and ignored have an entry a column.
 	inKey, ignored []bool
 	// exported means that the file is one of ours, whose text is guarded against spreadsheets.
@@ -33,34 +32,56 @@ type table struct {
 	stampColumns map[string]int
 }
 
-// newTable reads the file's head, to learn how it spells numbers and dates, and to refuse it whole if no row could go in.
-func (im *Importer) newTable(h header, head []byte) (*table, error) {
+func (im *Importer) newTable(h header, style cell.Style) (*table, error) {
 	t := &table{
-		header: h, template: im.Template, schema: im.Schema, exported: slices.Contains(h.names, sheet.KeyColumn),
-		cells:    cell.Reader{Locale: im.Locale, PointIsUsual: h.separator != ';'},
+		header: h, schema: im.Schema, exported: slices.Contains(h.names, sheet.KeyColumn), cells: cell.Reader{Locale: im.Locale, Style: style},
 		bindings: map[*schema.Kind]binding{}, inKey: make([]bool, len(h.names)), ignored: make([]bool, len(h.names)),
 	}
+	t.keys = im.Template.maker(im.Schema, &t.cells)
 	for _, i := range h.keyColumns {
 		t.inKey[i] = true
 	}
 	for i, name := range h.names {
-		t.ignored[i] = name == sheet.KeyColumn || slices.ContainsFunc(im.Ignore, func(other string) bool { return loosely(other) == loosely(name) })
+		t.ignored[i] = name == sheet.KeyColumn || slices.ContainsFunc(im.Ignore, func(other string) bool { return cell.Loosely(other) == cell.Loosely(name) })
 	}
-	if err := t.findStamps(im.History); err != nil || t.schema == nil && t.history == nil {
-		return t, err
+	return t, t.findStamps(im.History)
+}
+
+// refuseIfNoRowFits tries the first rows, to name once what would be wrong with them all.
+func (t *table) refuseIfNoRowFits(all records) error {
+	if t.schema == nil || t.keys == nil || !t.keys.hasFixedKinds() || t.history != nil && t.history.Doc != "" {
+		return nil
 	}
-	if len(head) == headBytes {
-		head = head[:bytes.LastIndexByte(head, '\n')+1] // half a number would mislead
-	}
-	for r, err := range h.records(bytes.NewReader(head)) {
-		if err != nil || r.fault != nil || t.check(r.cells) != nil {
+	room := headBytes
+	for r, err := range all {
+		if room -= len(r.text) + 1; err != nil || room < 0 {
+			break
+		}
+		b, err := t.bindingOf(r)
+		if b == nil {
 			continue
 		}
-		if err := t.learn(r.cells); err != nil && t.template != nil && t.template.hasFixedKinds() {
-			return nil, err
+		for i := 0; i < min(len(r.cells), len(b.paths)) && err == nil; i++ {
+			if b.paths[i] == nil && t.holdsValue(i, r.cells[i]) && !t.cells.IsNull(r.cells[i]) {
+				err = b.unknown(t.names[i])
+			}
+		}
+		if err := errors.Join(err, b.lacking); err != nil {
+			return err
 		}
 	}
-	return t, nil
+	return nil
+}
+
+// bindingOf returns nil for a row with a fault of its own, which is named when the row is read.
+func (t *table) bindingOf(r record) (*binding, error) {
+	if r.fault != nil || t.schema == nil || t.check(r.cells) != nil {
+		return nil, nil
+	} else if key, unmade := t.key(r, t.keys.asTyped()); unmade == nil {
+		b, err := t.bind(key)
+		return &b, err
+	}
+	return nil, nil
 }
 
 func (t *table) findStamps(history *Columns) error {
@@ -82,31 +103,26 @@ func (t *table) findStamps(history *Columns) error {
 
 // stampCell is empty for a column that was not named.
 func (t *table) stampCell(cells []string, name string) string {
-	if i, named := t.stampColumns[name]; named && i < len(cells) && cells[i] != `\N` {
+	if i, named := t.stampColumns[name]; named && i < len(cells) && cells[i] != `\N` && !t.cells.IsNull(cells[i]) {
 		return t.text(cells[i])
 	}
 	return ""
 }
 
-func (t *table) learn(cells []string) error {
+// learn takes what a row shows of the way that the file spells numbers and dates.
+func (t *table) learn(r record) {
 	if t.history != nil {
-		if t.cells.Learn(timeField, t.stampCell(cells, t.history.At)); t.schema == nil || t.history.Doc != "" {
-			return nil
+		if t.cells.Learn(timeField, t.stampCell(r.cells, t.history.At)); t.history.Doc != "" {
+			return
 		}
 	}
-	key, err := t.key(cells)
-	if err != nil {
-		return nil //nolint:nilerr // the fault is this row's alone, and is named when the row is read
-	}
-	b, err := t.bind(key)
-	for i := 0; i < min(len(cells), len(b.paths)) && err == nil; i++ {
-		if path := b.paths[i]; path != nil {
-			t.cells.Learn(path[len(path)-1], cells[i])
-		} else if t.holdsValue(i, cells[i]) {
-			err = b.unknown(t.names[i])
+	if b, err := t.bindingOf(r); b != nil && err == nil {
+		for i, path := range b.paths[:min(len(r.cells), len(b.paths))] {
+			if path != nil {
+				t.cells.Learn(path[len(path)-1], t.text(r.cells[i]))
+			}
 		}
 	}
-	return errors.Join(err, b.lacking)
 }
 
 // totals is a label with nothing but figures beside it, in cells joined by spaces.
@@ -133,12 +149,25 @@ func (t *table) holdsValue(column int, text string) bool {
 	return text != "" && !t.inKey[column] && !t.ignored[column]
 }
 
-func (t *table) key(cells []string) (ledger.Key, error) {
-	if t.template == nil {
-		key := ledger.Key(cells[t.keyColumns[sheet.KeyColumn]])
+func (t *table) key(r record, keys *keyMaker) (ledger.Key, error) {
+	if keys == nil {
+		key := ledger.Key(r.cells[t.keyColumns[sheet.KeyColumn]])
 		return key, key.Validate()
 	}
-	return t.template.key(func(field string) string { return strings.TrimSpace(t.text(cells[t.keyColumns[field]])) })
+	return keys.key(r.number, func(field string) string {
+		if i := t.keyColumns[field]; !t.isMissing(r, i) {
+			return strings.TrimSpace(t.text(r.cells[i]))
+		}
+		return ""
+	})
+}
+
+// isMissing reports whether a cell of text holds no value. Quotes make text of what --null names, as they do for R and PostgreSQL.
+func (t *table) isMissing(r record, i int) bool {
+	if r.cells[i] == "" {
+		return !t.keepsEmpty || !r.isQuoted(i)
+	}
+	return !r.isQuoted(i) && t.cells.IsNull(r.cells[i])
 }
 
 func (t *table) text(written string) string {
@@ -148,10 +177,11 @@ func (t *table) text(written string) string {
 	return written
 }
 
-func (t *table) parse(r *row, cells []string) (err error) {
+func (t *table) parse(r *row, from record) (err error) {
+	cells := from.cells
 	if err := t.check(cells); err != nil {
 		return err
-	} else if r.key, err = t.key(cells); err != nil {
+	} else if r.key, err = t.key(from, t.keys); err != nil {
 		return err
 	}
 	if t.history != nil {
@@ -162,54 +192,71 @@ func (t *table) parse(r *row, cells []string) (err error) {
 	case t.history != nil && t.history.Doc != "":
 		r.doc, err = wholeDoc(t.stampCell(cells, t.history.Doc))
 	default:
-		r.doc, err = t.doc(r.key, cells)
+		r.doc, err = t.doc(r.key, from)
 	}
 	return err
 }
 
-// doc leaves out empty cells. Without a schema it keeps the others as text, but for those that are in the key.
-func (t *table) doc(key ledger.Key, cells []string) ([]byte, error) {
-	cells, fields := cells[:min(len(cells), len(t.names))], canon.Object{}
-	if t.schema != nil {
-		if err := t.fillTyped(fields, key, cells); err != nil {
-			return nil, err
-		}
+// doc leaves out the cells that hold no value.
+func (t *table) doc(key ledger.Key, r record) (_ []byte, err error) {
+	fields := canon.Object{}
+	if r.cells = r.cells[:min(len(r.cells), len(t.names))]; t.schema != nil {
+		err = t.fillTyped(fields, key, r)
 	} else {
-		for i, text := range cells {
-			if t.holdsValue(i, text) {
-				fields[t.text(t.names[i])] = canon.Quote(t.text(text))
-			}
-		}
+		err = t.fillText(fields, r)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return ledger.Canonical(fields.Bytes())
 }
 
-func (t *table) fillTyped(fields canon.Object, key ledger.Key, cells []string) error {
+// fillText leaves out the cells that are in the key. Only in one of our own files is address.city a path.
+func (t *table) fillText(fields canon.Object, r record) error {
+	for i, text := range r.cells {
+		if t.isMissing(r, i) || t.inKey[i] || t.ignored[i] || t.names[i] == "" {
+			continue
+		}
+		path := []string{t.names[i]}
+		if t.exported {
+			path = sheet.Path(t.text(t.names[i]))
+		}
+		if !put(fields, path, canon.Quote(t.text(text))) {
+			return fmt.Errorf("the column %q and another both give %q a value", t.names[i], path[0])
+		}
+	}
+	return nil
+}
+
+func (t *table) fillTyped(fields canon.Object, key ledger.Key, r record) error {
 	b, err := t.bind(key)
 	if err != nil {
 		return err
 	}
 	var faults []error
-	for i, text := range cells {
+	for i, text := range r.cells {
 		path := b.paths[i]
-		if path == nil && t.holdsValue(i, text) {
-			faults = append(faults, b.unknown(t.names[i]))
-		} else if path == nil || text == "" {
+		if t.isMissing(r, i) || path == nil && !t.holdsValue(i, text) {
 			continue
+		} else if path == nil {
+			faults = append(faults, b.unknown(t.names[i]))
 		} else if value, err := t.cells.Read(path[len(path)-1], t.text(text)); err != nil {
 			faults = append(faults, fmt.Errorf("%s %w", t.names[i], err))
 		} else if value != nil {
-			put(fields, path, value)
+			put(fields, b.members[i], value)
 		}
 	}
 	return errors.Join(faults...)
 }
 
-func put(object canon.Object, path []*schema.Field, value []byte) {
-	if name := path[0].Name; len(path) > 1 {
-		inner := canon.Members(object[name])
-		put(inner, path[1:], value)
+// put reports whether the place was free.
+func put(object canon.Object, path []string, value []byte) (free bool) {
+	held := object[path[0]]
+	if free = held == nil; len(path) > 1 {
+		inner := canon.Members(held)
+		free = (free || canon.IsObject(held)) && put(inner, path[1:], value)
 		value = inner.Bytes()
 	}
-	object[path[0].Name] = value
+	object[path[0]] = value
+	return free
 }

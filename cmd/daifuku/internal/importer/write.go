@@ -132,7 +132,7 @@ func (im *Importer) compare(ctx context.Context, writes []write, known *ledger.R
 			if err := im.reject(w.row, fmt.Errorf("%w; an import does not revive it", current.Gone())); err != nil {
 				return nil, err
 			}
-		case im.holds(*current, w.doc):
+		case im.holds(*current, w.row):
 			im.count(Summary{Unchanged: 1})
 		default:
 			w.op.Op, w.op.Rev = ledger.Update, current.Match()
@@ -142,12 +142,19 @@ func (im *Importer) compare(ctx context.Context, writes []write, known *ledger.R
 	return needed, nil
 }
 
-// holds reports whether a record is what a row would make of it.
-func (im *Importer) holds(current ledger.Record, doc []byte) bool {
-	if same := bytes.Equal(current.Doc, doc); same || im.Schema == nil {
+// holds reports whether a record is what a row would make of it. Cells cannot say whether a number was a string, so that makes no difference.
+func (im *Importer) holds(current ledger.Record, r row) bool {
+	if same := bytes.Equal(current.Doc, r.doc); same || im.Schema == nil {
 		return same
 	}
-	return bytes.Equal(current.Doc, im.Schema.Complete(schema.Write{Key: current.Key, Seq: current.Seq, Before: current.Doc, After: doc}))
+	next := im.Schema.Complete(schema.Write{Key: current.Key, Seq: current.Seq, Before: current.Doc, After: r.doc})
+	if same := bytes.Equal(current.Doc, next); same || !r.fromCells || im.Schema.Violations(r.key, current.Doc) != nil {
+		return same
+	}
+	k := im.Schema.Kind(r.key.Kind())
+	stored, err := asIfFromCells(k, current.Doc)
+	given, unread := asIfFromCells(k, next)
+	return err == nil && unread == nil && bytes.Equal(stored, given)
 }
 
 // readLatest returns each row's record, live or deleted, or nil. The keys are

@@ -41,6 +41,8 @@ type draft struct {
 	placed  map[string]string
 	caveats []string
 	lists   int
+	// crowdedOut counts the fields of the kind in hand that got no column.
+	crowdedOut int
 }
 
 // Draft returns a schema's source, and what it leaves out.
@@ -70,7 +72,10 @@ func (s *Survey) Draft() (source string, caveats []string, _ error) {
 				d.caveats = append(d.caveats, fmt.Sprintf("%s has more than %d fields, and the rest are left out", k.Name, schema.MaxFields))
 			}
 			room := schema.MaxFields
-			k.Fields = d.fields(seen, len(k.Path()), &room)
+			d.crowdedOut = 0
+			if k.Fields = d.fields(seen, len(k.Path()), &room, new(rowWidth)); d.crowdedOut > 0 {
+				d.caveats = append(d.caveats, fmt.Sprintf("%d fields of %s are marked nocolumn, since a row in SQL cannot hold them all; move the mark to those that analysts need least", d.crowdedOut, k.Name))
+			}
 		}
 		tables.table("", kindRoom, &k.Declaration, k.Fields)
 	}
@@ -99,14 +104,14 @@ func (d *draft) place(place string) (why string) {
 	return ""
 }
 
-// fields takes what it makes out of room.
-func (d *draft) fields(object *shape, depth int, room *int) (fields []*schema.Field) {
+// fields takes what it makes out of room, and adds their columns to a row.
+func (d *draft) fields(object *shape, depth int, room *int, row *rowWidth) (fields []*schema.Field) {
 	*room -= len(object.members)
 	for _, name := range slices.Sorted(maps.Keys(object.members)) {
-		s := object.members[name]
+		s, row := object.members[name], row
 		f := &schema.Field{Declaration: schema.Declaration{Name: name}, Required: s.values == object.objects}
 		if s.lists > 0 && s.lists == s.values && !s.unruly && len(d.kinds)+d.lists < schema.MaxTables {
-			f.List, s, d.lists = true, s.items, d.lists+1
+			f.List, s, d.lists, row = true, s.items, d.lists+1, new(rowWidth)
 		}
 		switch {
 		case s.values == 0:
@@ -114,11 +119,14 @@ func (d *draft) fields(object *shape, depth int, room *int) (fields []*schema.Fi
 		case s.unruly || s.lists > 0 || f.List && s.nulls > 0:
 			f.Type = schema.JSON
 		case s.objects == s.values && len(s.members) > 0 && len(s.members) <= *room && depth+2 <= schema.MaxDepth:
-			f.Type, f.Fields = schema.Object, d.fields(s, depth+1, room)
+			f.Type, f.Fields = schema.Object, d.fields(s, depth+1, room, row)
 		case s.objects > 0:
 			f.Type = schema.JSON
 		default:
 			d.plainType(f, s)
+		}
+		if f.NoColumn = f.Type != schema.Object && !row.take(f.Type, s.longest); f.NoColumn {
+			d.crowdedOut++
 		}
 		fields = append(fields, f)
 	}

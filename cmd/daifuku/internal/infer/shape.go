@@ -21,6 +21,8 @@ var plain = []schema.Type{schema.Bool, schema.Int, schema.Decimal, schema.Date, 
 // shape sums up the values seen at one place, in memory that does not grow with their number.
 type shape struct {
 	values, nulls, strings, objects, lists int
+	// longest is the length of the longest value, as JSON.
+	longest int
 	// misfit has a bit for each of plain that some value does not fit.
 	misfit uint
 	// refShape is the kinds in the keys that the strings are, while they all agree.
@@ -36,6 +38,7 @@ func (s *shape) add(value []byte, depth int) {
 		s.nulls++
 		return
 	}
+	s.longest = max(s.longest, len(value))
 	switch s.values++; {
 	case s.unruly:
 	case depth > maxDepth:
