@@ -83,7 +83,7 @@ func (r *rowReader) lookAtQuotes(found *record, endsInReturn bool) error {
 		written := lines[line-first]
 		if found.quoted[i] = column <= len(written) && written[column-1] == '"'; len(lines) == 1 || !strings.Contains(cell, "\n") {
 			continue
-		} else if r.separator == '\t' && r.quoting == "" && strings.Contains(cell, "\t") {
+		} else if r.swallowsRows(cell, lines, len(found.cells)) {
 			return takesLines(errors.New("a quote seems to take in other rows; give --quoting none if quotes are only text in this file, or else --quoting double"), found.line+len(lines)-1)
 		}
 		pieces := strings.Split(cell, "\n")

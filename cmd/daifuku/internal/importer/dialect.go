@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -40,68 +39,14 @@ func (d dialect) records(in io.Reader) records {
 
 func (im *Importer) readDelimited(in *input) rows {
 	d, h, err := findDialect(in.head, im.Template, im.Quoting)
-	if err == nil && d.separator == '\t' && d.quoting == "" {
-		d.quoting, err = tabQuoting(in.text(looking), h)
+	if err == nil && d.quoting == "" {
+		d.quoting, err = d.findQuoting(in.text(looking), h)
 	}
 	if err != nil {
 		return failed(err)
 	}
 	h.keepsEmpty = h.keepsEmpty || d.quoting == PostgresText
 	return im.readTable(h, func(p pass) records { return d.records(in.text(p)) }, cell.Style{PointIsUsual: d.separator != ';'})
-}
-
-var (
-	wellQuoted  = regexp.MustCompile(`^"(?:[^"]|"")*"$`)
-	copyEscapes = regexp.MustCompile(`^(?:[^\\]|\\[\\bfnrtv])*$`)
-)
-
-// tabQuoting reads a whole file with tabs, since spreadsheets quote such a file, PostgreSQL escapes it, and most programs do neither.
-func tabQuoting(in io.Reader, h header) (quoting string, _ error) {
-	// These are the first lines that have such a thing.
-	var null, escape, plainBackslash, strayQuote, enclosing, doubledQuote, ragged int
-	for r, err := range lines(in) {
-		if err != nil {
-			return "", err
-		} else if r.line < h.line || r.fault != nil || r.text == `\.` {
-			continue
-		} else if strings.Count(r.text, "\t") != len(h.names)-1 {
-			ragged = cmp.Or(ragged, r.line)
-		}
-		if !strings.ContainsAny(r.text, `\"`) {
-			continue
-		}
-		for cell := range strings.SplitSeq(r.text, "\t") {
-			switch {
-			case cell == `\N`:
-				null = cmp.Or(null, r.line)
-			case !strings.Contains(cell, `\`):
-			case copyEscapes.MatchString(cell):
-				escape = cmp.Or(escape, r.line)
-			default:
-				plainBackslash = cmp.Or(plainBackslash, r.line)
-			}
-			switch {
-			case !strings.Contains(cell, `"`):
-			case !wellQuoted.MatchString(cell):
-				strayQuote = cmp.Or(strayQuote, r.line)
-			case strings.Contains(cell[1:len(cell)-1], `""`):
-				doubledQuote = cmp.Or(doubledQuote, r.line)
-				fallthrough
-			default:
-				enclosing = cmp.Or(enclosing, r.line)
-			}
-		}
-	}
-	switch {
-	case null > 0 && plainBackslash == 0 && (enclosing == 0 || strayQuote > 0):
-		return PostgresText, nil
-	case null > 0 || escape > 0 && plainBackslash == 0:
-		return "", fmt.Errorf("line %d could be as PostgreSQL's COPY writes it, with backslashes that escape and quotes that are text; "+
-			"give --quoting postgres if it is, and otherwise --quoting double, backslash or none", cmp.Or(plainBackslash, escape, enclosing))
-	case strayQuote > 0 && ragged == 0 && doubledQuote == 0: // every line is a whole row, so no quote holds a tab or a line break
-		return NoQuoting, nil
-	}
-	return "", nil
 }
 
 var errEscapedQuote = errors.New(`a quote inside a quoted cell follows a backslash; give --quoting backslash if that escapes it`)

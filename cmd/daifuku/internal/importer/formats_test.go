@@ -78,6 +78,11 @@ func TestQuotesAndBackslashes(t *testing.T) {
 		{name: "a.tsv", content: "n\tname\n1\t\"a\nb\tc\"\n", tune: quoting(importer.DoubleQuotes), want: `1 {"name":"a\nb\tc"}`},
 		{name: "a.csv", content: strings.ReplaceAll(fourRows, "\t", ","), tune: quoting(importer.NoQuoting), want: asTyped},
 
+		{name: "a.csv", content: strings.ReplaceAll(fourRows, "\t", ","), want: `4 {"name":"Odd"}`, said: "a.csv:2: a quote seems to take in other rows"},
+		{name: "a.csv", content: "n,name\n1,\"Main Street\nNara, Japan\"\n", want: `1 {"name":"Main Street\nNara, Japan"}`},
+
+		{name: "a.txt", content: "n|name|note\n1|a\\nb|\\N\n", want: `1 {"name":"a\nb"}`},
+		{name: "a.csv", content: "n,name,note\n1,\"a\\nb\",\\N\n", said: "give --quoting postgres"},
 		{name: "a.txt", content: copied, want: `1 {"name":"a\nb\tc\\d"}` + "\n" + `2 {"name":"\"Odd\" tune","note":""}`},
 		{name: "a.tsv", content: "n\tname\n1\tC:\\new\n", said: "line 2 could be as PostgreSQL's COPY writes it"},
 		{name: "a.tsv", content: "n\tname\n1\t\"a\"\n2\t\\N\n", said: "give --quoting postgres"},
@@ -180,6 +185,7 @@ func TestJSONOnAnyLinesAndPackedFiles(t *testing.T) {
 		{name: "a.csv.gz", content: strings.Repeat(gzipped(t, strings.Repeat("\n", 1<<20)), 100), said: "which is the limit for its size"},
 
 		{name: "a.csv", key: byRow, content: "name\na\n\nb\n", want: two},
+		{name: "a.csv", key: byRow, content: "_row,name\n7,a\n", want: `7 {"name":"a"}`},
 		{name: "a.json", key: byRow, content: `[{"name":"a"},{"name":"b"}]`, want: two},
 		{name: "a.csv", key: byRow, content: "Items, March\nas of Monday;;\n\nname;note;\na;;\nb;x;\n", want: `1 {"name":"a"}` + "\n" + `2 {"name":"b","note":"x"}`},
 		{name: "a.csv", content: "name\na\n", said: "If the rows have no id, {_row} numbers them"},

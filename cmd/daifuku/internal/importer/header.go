@@ -56,6 +56,9 @@ func findHeader(all records, template *Template) header {
 	}
 	for _, r := range top {
 		if columns := findColumns(r.cells, fields); columns != nil && mayBe(r) {
+			if i := slices.Index(r.cells, rowNumber); i >= 0 && template != nil && slices.Contains(template.fields, rowNumber) {
+				columns[rowNumber] = i
+			}
 			// A program that quotes every cell, our column of keys too, has quoted the missing values.
 			keys := slices.Index(r.cells, sheet.KeyColumn)
 			return header{r.line, trimAll(r.cells), columns, keys >= 0 && !r.isQuoted(keys)}

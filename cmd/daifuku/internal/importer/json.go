@@ -122,7 +122,7 @@ func (im *Importer) parseBareDoc(text []byte, number int, keys *keyMaker) (l lin
 	if l.key = key; im.History != nil {
 		l.stamp, whole = im.History.stamp(func(name string) string { return plainText(fields[name]) }), fields[im.History.Doc]
 	}
-	for _, field := range im.Template.columns() {
+	for _, field := range im.Template.fields {
 		if im.Schema == nil || im.Schema.Kind(key.Kind()) == nil || im.Schema.Kind(key.Kind()).Lookup(field) == nil {
 			delete(fields, field)
 		}

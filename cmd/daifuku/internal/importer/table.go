@@ -155,7 +155,7 @@ func (t *table) key(r record, keys *keyMaker) (ledger.Key, error) {
 		return key, key.Validate()
 	}
 	return keys.key(r.number, func(field string) string {
-		if i := t.keyColumns[field]; !t.isMissing(r, i) {
+		if i, found := t.keyColumns[field]; found && !t.isMissing(r, i) {
 			return strings.TrimSpace(t.text(r.cells[i]))
 		}
 		return ""

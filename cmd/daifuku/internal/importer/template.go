@@ -45,10 +45,10 @@ func (t *Template) hasFixedKinds() bool {
 	return true
 }
 
-// rowNumber stands in a template for the row's number in its file, from 1.
+// rowNumber stands in a template for the row's number in its file, from 1, unless the row has a value of that very name.
 const rowNumber = "_row"
 
-// columns are the fields that come from the row.
+// columns are the fields that a row must have.
 func (t *Template) columns() []string {
 	return slices.DeleteFunc(slices.Clone(t.fields), func(field string) bool { return field == rowNumber })
 }
@@ -99,11 +99,10 @@ func (m *keyMaker) asTyped() *keyMaker {
 func (m *keyMaker) key(row int, value func(field string) string) (_ ledger.Key, err error) {
 	key := ledger.Key(placeholder.ReplaceAllStringFunc(m.text, func(match string) string {
 		field := match[1 : len(match)-1]
-		if field == rowNumber {
-			return strconv.Itoa(row)
-		}
 		id, fault := value(field), error(nil)
-		if id == "" {
+		if id == "" && field == rowNumber {
+			id = strconv.Itoa(row)
+		} else if id == "" {
 			err = fmt.Errorf("the key needs %s, which is empty or missing", match)
 		} else if m.whole[field] {
 			if id, fault = m.cells.WholeID(id); fault != nil {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,7 +24,9 @@ func workbook(t *testing.T, formats []excelize.Style, sheets map[string][][]any)
 		for i, row := range rows {
 			for j, value := range row {
 				at, err := excelize.CoordinatesToCellName(j+1, i+3)
-				if testenv.Check(t, errors.Join(err, f.SetCellValue(name, at, value))); j < len(formats) {
+				if text, _ := value.(string); strings.HasPrefix(text, "=") {
+					testenv.Check(t, errors.Join(err, f.SetCellFormula(name, at, text)))
+				} else if testenv.Check(t, errors.Join(err, f.SetCellValue(name, at, value))); j < len(formats) {
 					style, err := f.NewStyle(&formats[j])
 					testenv.Check(t, errors.Join(err, f.SetCellStyle(name, at, at, style)))
 				}
@@ -55,6 +58,7 @@ func TestAWorkbookGivesValuesAndNotTheirLook(t *testing.T) {
 		{name: "a.xlsx", content: two, tune: func(im *importer.Importer) { im.Sheet = "new" }, want: `2 {"name":"b"}`},
 		{name: "a.xlsx", content: two, tune: func(im *importer.Importer) { im.Sheet = "Next" }, said: `no sheet "Next"`},
 		{name: "a.xlsx", content: mixed, want: `2 {"price":2.5}` + "\n" + `3 {"price":2.5}`, said: `a.xlsx:4: price is "1.234", which could mean`},
+		{name: "a.xlsx", content: workbook(t, nil, map[string][][]any{"Sums": {{"n", "price"}, {1, "=2*3"}}}), said: "the formula in B4 has no stored value"},
 		{name: "a.xlsx", content: stock[:len(stock)/2], said: "no sound .xlsx"},
 	})
 	tryAll(t, "", []trial{{
