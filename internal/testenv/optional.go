@@ -25,7 +25,8 @@ var (
 	Scripts   = Service{"the manual's examples", findInterpreters}
 	NPM       = Service{"the typed client in TypeScript", onPath("npm")}
 	Unshare   = Service{"the fault harness on the embedded store", findUnshare}
-	Optional  = []Service{emulator, memcached, pgBouncer, Chromium, Scripts, NPM, Unshare}
+	Compiler  = Service{"the benchmark against SQLite", onPath("clang", "gcc")}
+	Optional  = []Service{emulator, memcached, pgBouncer, Chromium, Scripts, NPM, Unshare, Compiler}
 )
 
 // Need returns the service's path. If it is missing it skips the test, or in CI fails it.

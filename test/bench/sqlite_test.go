@@ -15,6 +15,7 @@ import (
 
 // againstSQLite sets two libraries against each other, in this process.
 func againstSQLite(tb testing.TB, s scale) []outcome {
+	testenv.Compiler.Need(tb)
 	accounts := s.manyAccounts()
 	ours := &side{name: "Daifuku, in process", trial: func(tb testing.TB) sample {
 		f := openFront(tb, storeOf(tb, accounts), accountSchema)

@@ -86,11 +86,13 @@ func closingQuote(value []byte, i int) int {
 // EachMember yields an object's names, still quoted, with their values. Any other value has no members.
 func EachMember(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		for at, end := 1, 0; IsObject(object) && at < len(object)-1; at = end + 1 {
+		for at := 1; IsObject(object) && at < len(object)-1; {
 			colon := ItemEnd(object, at)
-			if end = ItemEnd(object, colon+1); colon >= end || !yield(object[at:colon:colon], object[colon+1:end:end]) {
+			end := ItemEnd(object, colon+1)
+			if colon >= end || !yield(object[at:colon:colon], object[colon+1:end:end]) {
 				return
 			}
+			at = end + 1
 		}
 	}
 }

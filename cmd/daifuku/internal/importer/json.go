@@ -47,8 +47,10 @@ func (im *Importer) readJSON(in *input) rows {
 
 // learn passes over bad rows, which are named when they are read.
 func (f *jsonFile) learn(objects rows) {
-	for r := range objects {
-		if l, err := f.parseLine([]byte(r.text), 1, f.keys.asTyped()); err == nil {
+	for r, unread := range objects {
+		if unread != nil {
+			return
+		} else if l, err := f.parseLine([]byte(r.text), 1, f.keys.asTyped()); err == nil {
 			f.cells.Learn(timeField, l.at)
 			_, _ = f.retype(l.key, l.doc, func(field *schema.Field, text string) ([]byte, error) {
 				f.cells.Learn(field, text)

@@ -45,7 +45,7 @@ func (im *Importer) readRows(file File) rows {
 			yield(row{}, err)
 			return
 		}
-		defer in.close() //nolint:errcheck // it was only read
+		defer in.close()
 		im.readFormat(in)(yield)
 	}
 }

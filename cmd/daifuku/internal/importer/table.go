@@ -75,11 +75,11 @@ func (t *table) refuseIfNoRowFits(all records) error {
 
 // bindingOf returns nil for a row with a fault of its own, which is named when the row is read.
 func (t *table) bindingOf(r record) (*binding, error) {
-	if r.fault != nil || t.schema == nil || t.check(r.cells) != nil {
-		return nil, nil
-	} else if key, unmade := t.key(r, t.keys.asTyped()); unmade == nil {
-		b, err := t.bind(key)
-		return &b, err
+	if r.fault == nil && t.schema != nil && t.check(r.cells) == nil {
+		if key, unmade := t.key(r, t.keys.asTyped()); unmade == nil {
+			b, err := t.bind(key)
+			return &b, err
+		}
 	}
 	return nil, nil
 }

@@ -98,21 +98,29 @@ func (m *keyMaker) asTyped() *keyMaker {
 // key fills the template in.
 func (m *keyMaker) key(row int, value func(field string) string) (_ ledger.Key, err error) {
 	key := ledger.Key(placeholder.ReplaceAllStringFunc(m.text, func(match string) string {
-		field := match[1 : len(match)-1]
-		id, fault := value(field), error(nil)
-		if id == "" && field == rowNumber {
-			id = strconv.Itoa(row)
-		} else if id == "" {
-			err = fmt.Errorf("the key needs %s, which is empty or missing", match)
-		} else if m.whole[field] {
-			if id, fault = m.cells.WholeID(id); fault != nil {
-				err = fmt.Errorf("%s %w", field, fault)
-			}
-		}
+		id, fault := m.id(match[1:len(match)-1], row, value)
+		err = cmp.Or(fault, err)
 		return ledger.EscapeID(id)
 	}))
 	if err != nil {
 		return "", err
 	}
 	return key, key.Validate()
+}
+
+func (m *keyMaker) id(field string, row int, value func(field string) string) (string, error) {
+	switch id := value(field); {
+	case id == "" && field == rowNumber:
+		return strconv.Itoa(row), nil
+	case id == "":
+		return "", fmt.Errorf("the key needs {%s}, which is empty or missing", field)
+	case !m.whole[field]:
+		return id, nil
+	default:
+		whole, err := m.cells.WholeID(id)
+		if err != nil {
+			err = fmt.Errorf("%s %w", field, err)
+		}
+		return whole, err
+	}
 }

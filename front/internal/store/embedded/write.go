@@ -1,10 +1,10 @@
 package embedded
 
 import (
-	"runtime"
 	"bytes"
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/cockroachdb/pebble/v2"
 
