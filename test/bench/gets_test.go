@@ -5,6 +5,7 @@ package bench
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"log"
 	"maps"
@@ -68,13 +69,13 @@ func serveBare(address string) error {
 	if err != nil {
 		return err
 	}
-	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	if err != nil {
+	if err := errors.Join(err, reply.Body.Close()); err != nil {
 		return err
 	}
+	header := reply.Header
 	return http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		maps.Copy(w.Header(), reply.Header)
+		maps.Copy(w.Header(), header)
 		if _, err := w.Write(body); err != nil {
 			log.Print(err)
 		}

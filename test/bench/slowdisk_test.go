@@ -50,7 +50,9 @@ func holdCalls(listener uintptr, delay time.Duration) {
 			continue
 		}
 		go func(a *answer) {
-			for rest := unix.NsecToTimespec(int64(delay)); unix.Nanosleep(&rest, &rest) != nil; { // Go's own timers round up to a millisecond
+			// Go's own timers round up to a millisecond.
+			for rest, err := unix.NsecToTimespec(int64(delay)), error(unix.EINTR); err != nil; {
+				err = unix.Nanosleep(&rest, &rest)
 			}
 			for errno := unix.EINTR; errno == unix.EINTR; {
 				_, _, errno = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(a)))

@@ -51,7 +51,8 @@ func sqliteUpdates(s scale, accounts int) *side {
 		db.SetMaxOpenConns(1)
 		_, err = db.Exec(sqliteTables, accountsJSON(tb, accounts))
 		testenv.Check(tb, err)
-		statement, err := db.Prepare(`UPDATE account SET balance = balance + 1, rev = rev + 1, changed_at = unixepoch('subsec') WHERE id = ?`)
+		statement, err := db.Prepare( //nolint:sqlclosecheck // it misses the defer beside a closure
+			`UPDATE account SET balance = balance + 1, rev = rev + 1, changed_at = unixepoch('subsec') WHERE id = ?`)
 		testenv.Check(tb, err)
 		defer statement.Close()
 		update := func(_ int, random *rand.Rand) error {
