@@ -34,6 +34,7 @@ func TestRecordCommands(t *testing.T) {
 		if got := s.run("history", key).prints(); strings.Count(got, "\n") != 3 {
 			t.Errorf("the history is %s", got)
 		}
+		s.run("get", "Customer/nobody", "--tentative").fails(1, "not_found")
 		file := writeFile(t, "customers.csv", "id,city\nc1,Nara\n,Nowhere\nc2,Kobe\n")
 		if got := s.run("import", file, "--key", "Customer/{id}"); got.Code != 1 || !strings.Contains(got.Stderr, "customers.csv:3") {
 			t.Errorf("got %+v", got.Outcome)

@@ -31,12 +31,13 @@ func printRecords(items iter.Seq2[typed.Item[json.RawMessage], error], limit uin
 }
 
 type getCommand struct {
-	Key      keyArg        `arg:"" help:"Such as Customer/c1."`
-	More     []keyArg      `arg:"" optional:"" help:"With more keys, it prints a line for each: the live record, or null."`
-	Snapshot bool          `xor:"which" help:"Read the keys at one moment. They may be in up to 25 entity groups."`
-	Rev      *int64        `xor:"which" placeholder:"N" help:"Print this revision."`
-	At       time.Time     `xor:"which" placeholder:"TIME" help:"Print the revision that held at this time, such as 2026-01-31T09:00:00Z."`
-	MaxAge   time.Duration `xor:"which" placeholder:"5s" help:"Allow a cached answer of this age."`
+	Key       keyArg        `arg:"" help:"Such as Customer/c1."`
+	More      []keyArg      `arg:"" optional:"" help:"With more keys, it prints a line for each: the live record, or null."`
+	Snapshot  bool          `xor:"which" help:"Read the keys at one moment. They may be in up to 25 entity groups."`
+	Rev       *int64        `xor:"which" placeholder:"N" help:"Print this revision."`
+	At        time.Time     `xor:"which" placeholder:"TIME" help:"Print the revision that held at this time, such as 2026-01-31T09:00:00Z."`
+	MaxAge    time.Duration `xor:"which" placeholder:"5s" help:"Allow a cached answer of this age."`
+	Tentative bool          `xor:"which" help:"Allow the answer that a write on this server would begin from, however old."`
 }
 
 func (c *getCommand) Run(ctx context.Context, g *globals) error {
@@ -47,7 +48,7 @@ func (c *getCommand) Run(ctx context.Context, g *globals) error {
 	if len(c.More) > 0 || c.Snapshot {
 		return c.printMany(ctx, db)
 	}
-	record, err := db.Get(ctx, ledger.Key(c.Key), ledger.GetOptions{Rev: c.Rev, At: c.At, MaxAge: c.MaxAge})
+	record, err := db.Get(ctx, ledger.Key(c.Key), ledger.GetOptions{Rev: c.Rev, At: c.At, MaxAge: c.MaxAge, Tentative: c.Tentative})
 	if err != nil {
 		return err
 	}
@@ -55,8 +56,8 @@ func (c *getCommand) Run(ctx context.Context, g *globals) error {
 }
 
 func (c *getCommand) printMany(ctx context.Context, db *client.Client) error {
-	if c.Rev != nil || !c.At.IsZero() || c.MaxAge != 0 {
-		return usagef("--rev, --at and --max-age take one key")
+	if c.Rev != nil || !c.At.IsZero() || c.MaxAge != 0 || c.Tentative {
+		return usagef("--rev, --at, --max-age and --tentative take one key")
 	}
 	keys := []ledger.Key{ledger.Key(c.Key)}
 	for _, key := range c.More {
