@@ -106,7 +106,7 @@ func (r Record) BeforeEnding() Record {
 }
 
 // MarshalJSON writes null for a root record's seq and for a live revision's ending.
-// It spells the members out, since every reply and export is made of records, and reflection took three times as long.
+// It spells the members out, and so spares reflection, since every reply and export is made of records.
 func (r Record) MarshalJSON() ([]byte, error) {
 	out := make([]byte, 0, 192+len(r.Key)+len(r.Doc))
 	out, badKey := jsontext.AppendQuote(append(out, `{"key":`...), r.Key)

@@ -173,7 +173,7 @@ func (v *validation) object(fields []*Field, value, before []byte) {
 // byField returns each field's value in an object, and the members that are of no field.
 func byField(fields []*Field, object []byte) (values [][]byte, strangers canon.Object) {
 	values = make([][]byte, len(fields))
-	// Up to here, comparing names costs less than a map.
+	// Comparing names spares a small object its map, but would be quadratic in a wide one.
 	if len(fields) > 32 {
 		strangers = canon.Members(object)
 		for i, f := range fields {

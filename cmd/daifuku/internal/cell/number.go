@@ -70,11 +70,14 @@ func splitSign(text string) (sign, rest string) {
 	return "", trim(strings.TrimPrefix(text, "+"))
 }
 
+// mayBeOwn reports whether a cell could be one of a workbook's own numbers, and not text.
+func (r *Reader) mayBeOwn(text string) bool { return r.HasOwnNumbers && bare.MatchString(text) }
+
 func (r *Reader) learnMark(t schema.Type, text string) {
 	point, comma := readings(text)
 	_, commaIsWhole := canon.Int(comma)
 	switch {
-	case r.HasOwnNumbers && bare.MatchString(text):
+	case r.mayBeOwn(text):
 	case point != nil && (comma == nil || t == schema.Int && !commaIsWhole && strings.Contains(text, ",")):
 		r.marks.add(Point)
 	case comma != nil && point == nil:
@@ -84,7 +87,7 @@ func (r *Reader) learnMark(t schema.Type, text string) {
 
 // markOf returns the decimal mark of a cell that has these readings, or "" if that is in doubt.
 func (r *Reader) markOf(t schema.Type, text string, point, comma []byte) (mark string) {
-	mayBeOwn := r.HasOwnNumbers && bare.MatchString(text)
+	mayBeOwn := r.mayBeOwn(text)
 	switch {
 	case r.DecimalMark != "" && !mayBeOwn:
 		return r.DecimalMark
@@ -107,7 +110,7 @@ func (r *Reader) markOf(t schema.Type, text string, point, comma []byte) (mark s
 }
 
 func (r *Reader) markAdvice(text string) string {
-	if r.HasOwnNumbers && bare.MatchString(text) {
+	if r.mayBeOwn(text) {
 		return "make numbers of the workbook's cells that are text, or give --decimal-mark point"
 	}
 	return "give --decimal-mark point or comma"

@@ -27,7 +27,7 @@ type binding struct {
 	err     error
 }
 
-// target is a field that a column can fill, with its name and its name in SQL as loosely gives them.
+// target is a field that a column can fill, with its name and its name in SQL as [cell.Loosely] gives them.
 type target struct {
 	sheet.Column
 	members           []string

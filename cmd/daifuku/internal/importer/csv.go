@@ -42,7 +42,6 @@ func (r *rowReader) start(in io.Reader) {
 }
 
 func (r *rowReader) next() (record, error) {
-	const readAhead = 64 << 10
 	r.limited.N = maxRowBytes + readAhead
 	start := r.reader.InputOffset()
 	cells, err := r.reader.Read()

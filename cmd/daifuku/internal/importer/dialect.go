@@ -81,4 +81,8 @@ func mayEnclose(cell string) bool {
 	return strings.HasSuffix(strings.TrimSpace(cell), `"`) || strings.Count(cell, `"`)%2 == 1
 }
 
-var quotedStart = regexp.MustCompile(`^"(?:[^"]|"")*"`)
+// quotedStart matches quoted text at the start of a cell, and wellQuoted a cell that is nothing else.
+var (
+	quotedStart = regexp.MustCompile(`^"(?:[^"]|"")*"`)
+	wellQuoted  = regexp.MustCompile(quotedStart.String() + `$`)
+)

@@ -12,9 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding"
-
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding"
 
 	"github.com/daifuku-ledger/daifuku/cmd/daifuku/internal/cell"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"

@@ -29,7 +29,6 @@ func spansLines(head []byte) bool {
 // jsonValues yields the values that follow each other in a file, or the items of those that are arrays. No row can be found after a fault of syntax.
 func jsonValues(in io.Reader) rows {
 	return func(yield func(row, error) bool) {
-		const readAhead = 64 << 10
 		// uncounted starts at the offset counted, before which there are line-1 line breaks.
 		var uncounted bytes.Buffer
 		var counted int64

@@ -46,10 +46,7 @@ func (d dialect) findQuoting(in io.Reader, h header) (quoting string, _ error) {
 	return "", nil
 }
 
-var (
-	wellQuoted  = regexp.MustCompile(`^"(?:[^"]|"")*"$`)
-	copyEscapes = regexp.MustCompile(`^(?:[^\\]|\\[\\bfnrtv])*$`)
-)
+var copyEscapes = regexp.MustCompile(`^(?:[^\\]|\\[\\bfnrtv])*$`)
 
 func (s *signs) note(line row, separator rune, width int) {
 	saw := func(sign *int) { *sign = cmp.Or(*sign, line.line) }

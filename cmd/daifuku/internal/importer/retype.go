@@ -27,9 +27,7 @@ func (im *Importer) retype(key ledger.Key, doc []byte, read retyper) ([]byte, er
 		if value := canon.Quote(text); (im.Template == nil || f.Type == schema.Ref) && f.Check(value) == "" {
 			return value, nil
 		}
-		item := *f
-		item.List = false
-		return read(&item, text)
+		return read(typeOf(f), text)
 	})
 }
 
@@ -67,19 +65,23 @@ func retypeValue(f *schema.Field, value []byte, read retyper) ([]byte, error) {
 	return value, nil
 }
 
+// typeOf is a field's type alone, or that of a list's items, without bounds or rules.
+func typeOf(f *schema.Field) *schema.Field {
+	return &schema.Field{Type: f.Type, Values: f.Values, Ref: f.Ref}
+}
+
 // asIfFromCells returns a stored document as a row with the same values would give it, so that "1.50" is 1.50.
 func asIfFromCells(k *schema.Kind, stored []byte) ([]byte, error) {
 	cells := cell.Reader{Locale: cell.Locale{DecimalMark: cell.Point}}
 	return retypeObject(k.Fields, stored, func(f *schema.Field, text string) ([]byte, error) {
-		return cells.Read(&schema.Field{Type: f.Type, Values: f.Values, Ref: f.Ref}, text)
+		return cells.Read(typeOf(f), text)
 	})
 }
 
-// nullAdvice names the flag for a document's first string that is no value of its field's type, or is empty.
+// nullAdvice names the flag for a document's first string that is no value of its field's type. It returns "" if there is none.
 func nullAdvice(k *schema.Kind, doc []byte) (advice string) {
 	_, _ = retypeObject(k.Fields, doc, func(f *schema.Field, text string) ([]byte, error) {
-		plain := schema.Field{Type: f.Type, Values: f.Values, Ref: f.Ref}
-		if advice == "" && len(text) <= 40 && plain.Check(canon.Quote(text)) != "" {
+		if advice == "" && len(text) <= 40 && typeOf(f).Check(canon.Quote(text)) != "" {
 			advice = fmt.Sprintf("; if %q stands for no value, give --null='%s'", text, strings.ReplaceAll(text, "'", `'\''`))
 		}
 		return nil, nil

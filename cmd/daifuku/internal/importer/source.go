@@ -80,6 +80,8 @@ func failed(err error) rows {
 const (
 	// maxRowBytes bounds one line, or one CSV row, as it stands in the file.
 	maxRowBytes = 8 << 20
+	// readAhead is how far past a row a parser may have read when it comes to that row's end.
+	readAhead = 64 << 10
 	// keptBytes is how much of a longer row is listed among the rejects.
 	keptBytes = 1 << 10
 )

@@ -26,7 +26,9 @@ type table struct {
 	inKey, ignored []bool
 	// exported means that the file is one of ours, whose text is guarded against spreadsheets.
 	exported bool
-	bindings map[*schema.Kind]binding
+	// textPaths has, for each column, the names under which it goes if there is no schema. Only in one of our own files is address.city a path.
+	textPaths [][]string
+	bindings  map[*schema.Kind]binding
 	// history is nil unless the rows are changes. stampColumns then maps its names to their columns.
 	history      *Columns
 	stampColumns map[string]int
@@ -43,6 +45,11 @@ func (im *Importer) newTable(h header, style cell.Style) (*table, error) {
 	}
 	for i, name := range h.names {
 		t.ignored[i] = name == sheet.KeyColumn || slices.ContainsFunc(im.Ignore, func(other string) bool { return cell.Loosely(other) == cell.Loosely(name) })
+		path := []string{name}
+		if t.exported {
+			path = sheet.Path(t.text(name))
+		}
+		t.textPaths = append(t.textPaths, path)
 	}
 	return t, t.findStamps(im.History)
 }
@@ -211,17 +218,13 @@ func (t *table) doc(key ledger.Key, r record) (_ []byte, err error) {
 	return ledger.Canonical(fields.Bytes())
 }
 
-// fillText leaves out the cells that are in the key. Only in one of our own files is address.city a path.
+// fillText leaves out the cells that are in the key.
 func (t *table) fillText(fields canon.Object, r record) error {
 	for i, text := range r.cells {
 		if t.isMissing(r, i) || t.inKey[i] || t.ignored[i] || t.names[i] == "" {
 			continue
 		}
-		path := []string{t.names[i]}
-		if t.exported {
-			path = sheet.Path(t.text(t.names[i]))
-		}
-		if !put(fields, path, canon.Quote(t.text(text))) {
+		if path := t.textPaths[i]; !put(fields, path, canon.Quote(t.text(text))) {
 			return fmt.Errorf("the column %q and another both give %q a value", t.names[i], path[0])
 		}
 	}
