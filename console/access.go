@@ -1,24 +1,21 @@
 package console
 
 import (
-	"mime/multipart"
 	"net/http"
 
 	"github.com/daifuku-ledger/daifuku/internal/access"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-const (
-	policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
-	// maxFormBytes has room for the longest reason and key, percent-encoded.
-	maxFormBytes = 64 << 10
-)
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 // guard lets another site link to a page, and do nothing else.
 func (c *console) guard(next http.Handler) http.Handler {
 	forgery := http.NewCrossOriginProtection()
-	refuse := func(err error) http.Handler { return c.handle(func(*visit) error { return err }) }
+	refuse := c.handle(func(*visit) error {
+		return ledger.ErrForbidden.Errorf("this request came from another site, so it was not carried out")
+	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
 			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin",
@@ -28,29 +25,12 @@ func (c *console) guard(next http.Handler) http.Handler {
 		}
 		site := r.Header.Get("Sec-Fetch-Site")
 		embedded := (site == "cross-site" || site == "same-site") && r.Header.Get("Sec-Fetch-Dest") != "document"
-		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 		if embedded || forgery.Check(r) != nil {
-			refuse(ledger.ErrForbidden.Errorf("this request came from another site, so it was not carried out")).ServeHTTP(w, r)
-		} else if err := r.ParseForm(); err != nil {
-			refuse(ledger.ErrInvalid.Errorf("the address or the form cannot be read: %v", err)).ServeHTTP(w, r)
+			refuse.ServeHTTP(w, r)
 		} else {
-			// Without this, FormValue would go on to read a multipart body.
-			r.MultipartForm = new(multipart.Form)
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-func (r route) serve(v *visit) (err error) {
-	if r.role != access.Anyone {
-		if v.who, err = v.gate.Visitor(v.r); err != nil {
-			return v.askToSignIn(v.r.URL.RequestURI(), err)
-		}
-	}
-	if refusal := v.who.Lacks(r.role); refusal != nil {
-		return refusal
-	}
-	return r.page(v)
 }
 
 // admit checks that a key or a collection is well spelled, and that the visitor may read it.
@@ -74,4 +54,14 @@ func (v *visit) writableKey() (ledger.Key, error) {
 		return key, refusal
 	}
 	return key, err
+}
+
+func (v *visit) mayWrite(path ledger.Key) bool { return v.who.Refusal(path, true) == nil }
+
+// needEveryKey is for work in the warehouse's queue, which may name any key.
+func (v *visit) needEveryKey(role access.Role) error {
+	if v.who.WithinAs(role) != nil {
+		return ledger.ErrForbidden.Errorf("this may touch any key, so it needs a token with the role %s and without prefixes", role)
+	}
+	return v.needWarehouse()
 }

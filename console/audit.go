@@ -1,11 +1,7 @@
 package console
 
 import (
-	"bufio"
 	"encoding/json"
-	"errors"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +18,7 @@ type auditPage struct {
 	Filtered bool
 	// Problem stands beside the form, so that what was typed can be mended.
 	Problem       *problem
+	Lifted        bool
 	Trace         *trace
 	Events        []event
 	Report        audit.Report
@@ -35,7 +32,12 @@ func (v *visit) auditQuery() (q audit.Query, title string, _ error) {
 		Actor: v.param("actor"), Correlation: v.param("correlation"), Kind: strings.TrimSpace(v.param("kind")),
 		Under: ledger.Key(strings.Trim(v.param("under"), "/")), Within: v.who.Within(),
 	}
-	period, err := q.SetPeriod(v.param("from"), v.param("to"), time.UTC, "")
+	// A second or a minute counts whole, so that a time which a page has shown includes its change.
+	from, to := strings.TrimSpace(v.param("from")), strings.TrimSpace(v.param("to"))
+	if end, err := audit.ParseMoment(to, time.UTC); err == nil {
+		to = end.Last.Format(time.RFC3339Nano)
+	}
+	period, err := q.SetPeriod(from, to, time.UTC, "")
 	if err != nil {
 		return q, "", ledger.ErrInvalid.Errorf("%v", err)
 	}
@@ -55,22 +57,35 @@ func (v *visit) auditQuery() (q audit.Query, title string, _ error) {
 }
 
 func (v *visit) audit() error {
-	page := auditPage{Form: map[string]string{}}
-	var pairs []string
+	page := auditPage{Form: map[string]string{}, Lifted: v.veil.Lifted}
+	var pairs, trimmed []string
 	for _, name := range filters {
 		page.Form[name], pairs = v.param(name), append(pairs, name, v.param(name))
+		trimmed = append(trimmed, name, strings.TrimSpace(v.param(name)))
 		page.Filtered = page.Filtered || v.param(name) != ""
 	}
 	for _, format := range []string{"CSV", "JSON", "HTML"} {
-		page.Downloads = append(page.Downloads, link{format, pageURL("download", append(pairs, "format", strings.ToLower(format))...)})
+		page.Downloads = append(page.Downloads, link{format, v.url("download", append(pairs, "format", strings.ToLower(format))...)})
 	}
-	if err := v.search(&page, slices.Clip(pairs)); err != nil {
+	v.veil.Used = len(v.personalPaths()) > 0 // the downloads hide them, whatever this page has
+	err := v.readChanges(&page, slices.Clip(pairs))
+	// A name may begin or end with a space, but more likely that came along when it was pasted.
+	if len(page.Events) == 0 && !slices.Equal(pairs, trimmed) {
+		return v.redirect(v.url("audit", trimmed...))
+	} else if err != nil {
 		page.Problem = v.explain(err)
 	}
 	return render(v, "audit", "Audit", page)
 }
 
-func (v *visit) search(page *auditPage, pairs []string) error {
+func (v *visit) newReport(q audit.Query, title string) (audit.Report, error) {
+	behind := v.behind(q.Through)
+	report, err := v.sql.NewReport(v.ctx, title)
+	report.Incomplete = behind
+	return report, err
+}
+
+func (v *visit) readChanges(page *auditPage, pairs []string) error {
 	q, title, err := v.auditQuery()
 	if err != nil {
 		return err
@@ -78,11 +93,11 @@ func (v *visit) search(page *auditPage, pairs []string) error {
 	var before audit.Bookmark
 	if cursor := v.param("before"); cursor != "" {
 		if json.Unmarshal([]byte(cursor), &before) != nil || before.Group.Validate() != nil {
-			return ledger.ErrInvalid.Errorf("this link to a later page is damaged; search again")
+			return errDamagedLink
 		}
-		page.Newest = pageURL("audit", pairs...)
+		page.Newest = v.url("audit", pairs...)
 	}
-	if page.Report, err = v.sql.NewReport(v.ctx, title); err != nil {
+	if page.Report, err = v.newReport(q, title); err != nil {
 		return err
 	}
 	changes, err := v.sql.Search(v.ctx, q, before, pageSize+1)
@@ -95,66 +110,12 @@ func (v *visit) search(page *auditPage, pairs []string) error {
 		if err != nil {
 			return err
 		}
-		page.Older = pageURL("audit", append(pairs, "before", string(cursor))...)
+		page.Older = v.url("audit", append(pairs, "before", string(cursor))...)
 	}
-	if page.Events = changeEvents(changes); q.Correlation != "" {
+	if page.Events = v.changeEvents(changes); q.Correlation != "" {
 		hops, err := v.sql.Trace(v.ctx, q.Correlation, q.Within, maxHops+1)
 		page.Trace = drawTrace(hops)
 		return err
 	}
 	return nil
-}
-
-var downloadTypes = map[string]string{"csv": "text/csv; charset=utf-8", "json": "application/json", "html": "text/html; charset=utf-8"}
-
-// download streams every match of a search, oldest first, as daifuku audit would print it.
-func (v *visit) download() error {
-	format := v.param("format")
-	if downloadTypes[format] == "" {
-		return ledger.ErrInvalid.Errorf("a download's format is csv, json or html, not %.20q", format)
-	}
-	place := v.downloads.Claim(v.ctx)
-	if !place.Take(1) {
-		return ledger.ErrUnavailable.Errorf("too many downloads are running; try again when one has ended")
-	}
-	defer place.Release()
-	q, title, err := v.auditQuery()
-	if err != nil {
-		return err
-	}
-	report, err := v.sql.NewReport(v.ctx, title)
-	if err != nil {
-		return err
-	}
-	control := http.NewResponseController(v.w)
-	// The API drops a browser that stalls. A test's recorder has no deadlines.
-	_, _ = control.SetReadDeadline(time.Time{}), control.SetWriteDeadline(time.Time{})
-	// A pipe, since a query that is cancelled may still hand over a row after this handler has returned.
-	rows, into := io.Pipe()
-	defer rows.Close()
-	go func() {
-		out := bufio.NewWriterSize(into, 32<<10)
-		err := audit.Formats[format](out, report, func(visit func(audit.Row) error) error { return v.sql.Audit(v.ctx, q, visit) })
-		if err == nil {
-			err = out.Flush()
-		}
-		into.CloseWithError(err)
-	}()
-	for part, begun := make([]byte, 32<<10), false; ; begun = true {
-		n, err := rows.Read(part)
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil && !begun:
-			return err
-		case err != nil:
-			v.explain(err)
-			panic(http.ErrAbortHandler) // so that half a report cannot pass for a whole one
-		}
-		v.w.Header().Set("Content-Type", downloadTypes[format])
-		v.w.Header().Set("Content-Disposition", `attachment; filename="audit-`+report.MadeAt.Format("20060102-150405")+"."+format+`"`)
-		if _, err := v.w.Write(part[:n]); err != nil {
-			panic(http.ErrAbortHandler)
-		}
-	}
 }

@@ -1,22 +1,19 @@
 package console
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
-	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
 const (
-	maxKinds   = 100
-	pageSize   = 50
-	maxColumns = 4
+	maxKinds = 100
+	pageSize = 50
 )
 
 // entry is a collection, or one of a token's prefixes.
@@ -32,22 +29,64 @@ func (v *visit) browse() error {
 	case path == "":
 		return v.roots()
 	case path.IsCollection():
-		return v.collection(ledger.Collection(path))
+		return v.table(path)
 	}
 	return v.record(path)
 }
 
+// trimPath takes off what comes along when a path is copied.
+func trimPath(text string) ledger.Key {
+	return ledger.Key(strings.TrimFunc(text, func(r rune) bool { return r == '/' || unicode.IsSpace(r) || r == '\u200b' }))
+}
+
+// orTrimmed tries a path again without spaces at its ends. That comes second, since an id may end with one.
+func (v *visit) orTrimmed(path ledger.Key, refusal error) error {
+	if trimmed := trimPath(string(path)); trimmed != path {
+		return v.redirect(browseURL(trimmed))
+	}
+	return refusal
+}
+
+type rootsPage struct {
+	// Kinds are those of the schema that are not among the Roots.
+	Roots, Kinds []entry
+}
+
 func (v *visit) roots() (err error) {
-	var entries []entry
+	var page rootsPage
 	for _, prefix := range v.who.Within() {
-		entries = append(entries, entry{Path: ledger.Key(prefix)})
+		page.Roots = append(page.Roots, entry{Path: ledger.Key(prefix)})
 	}
 	if v.who.Within() == nil {
-		if entries, err = v.collections(""); err != nil {
+		if page.Roots, err = v.collections(""); err != nil {
 			return err
 		}
+		page.Roots = v.withDeclared("", page.Roots)
 	}
-	return render(v, "roots", "Browse", entries)
+	for _, k := range v.kinds() {
+		if !lists(page.Roots, ledger.Key(k.Name)) {
+			page.Kinds = append(page.Kinds, entry{Path: ledger.Key(k.Name)})
+		}
+	}
+	return render(v, "roots", "Browse", page)
+}
+
+func lists(entries []entry, path ledger.Key) bool {
+	return slices.ContainsFunc(entries, func(e entry) bool { return e.Path == path })
+}
+
+// withDeclared adds the collections that the schema has beneath a key, or at the root, and that have never had a record.
+func (v *visit) withDeclared(parent ledger.Key, found []entry) []entry {
+	s := v.front.Schema()
+	if s == nil || len(found) == maxKinds {
+		return found
+	}
+	for _, k := range s.Kinds() {
+		if path := ledger.Key(strings.TrimPrefix(string(parent)+"/"+k.Name, "/")); s.CheckCollection(ledger.Collection(path)) == "" && !lists(found, path) {
+			found = append(found, entry{path, new(int64)})
+		}
+	}
+	return found
 }
 
 func (v *visit) collections(parent ledger.Key) ([]entry, error) {
@@ -85,100 +124,6 @@ func (v *visit) crumbs(path ledger.Key) (steps []link) {
 		steps = append(steps, step)
 	}
 	return steps
-}
-
-type collectionPage struct {
-	Crumbs  []link
-	Path    ledger.Key
-	Count   *int64
-	Columns []string
-	Rows    []row
-	// Numbered is false for a root collection.
-	Numbered, Descending bool
-	// First is empty on the first page, and Next on the last.
-	First, Next, Reversed string
-}
-
-type row struct {
-	ledger.Record
-	State string
-	Cells []string
-}
-
-func (v *visit) collection(c ledger.Collection) error {
-	path := ledger.Key(c)
-	if err := v.admit(path, c.Validate()); err != nil {
-		return err
-	}
-	fromSeq, err := v.number("from_seq")
-	if err != nil {
-		return err
-	}
-	options := ledger.ListOptions{Limit: pageSize, After: ledger.Cursor(v.param("after")), FromSeq: *cmp.Or(fromSeq, new(int64)), Descending: v.param("order") == "desc"}
-	listed, err := v.catalog.ListAll(v.ctx, c, options)
-	if err != nil {
-		return err
-	}
-	order, reverse := "", "desc"
-	if options.Descending {
-		order, reverse = reverse, order
-	}
-	page := collectionPage{
-		Crumbs: v.crumbs(path), Path: path, Count: listed.Count, Numbered: c.Parent() != "", Descending: options.Descending,
-		Reversed: pageURL("browse", "path", string(c), "order", reverse),
-	}
-	if options.After != "" || fromSeq != nil {
-		page.First = pageURL("browse", "path", string(c), "order", order)
-	}
-	if listed.Next != "" {
-		page.Next = pageURL("browse", "path", string(c), "order", order, "after", string(listed.Next))
-	}
-	if !page.Numbered {
-		counting, cancel := context.WithTimeout(v.ctx, time.Second)
-		defer cancel()
-		page.Count = v.countRoots(counting, c)
-	}
-	page.Columns, page.Rows = v.tabulate(c.Kind(), listed.Records)
-	return render(v, "collection", string(c), page)
-}
-
-// tabulate shows the first plain fields: in the schema's order, or else by name.
-func (v *visit) tabulate(kind string, records []ledger.Record) (columns []string, rows []row) {
-	docs, plain := make([]canon.Object, len(records)), map[string]bool{}
-	for i, r := range records {
-		if !r.Erased {
-			docs[i] = canon.Members(r.Doc)
-		}
-		for name, value := range docs[i] {
-			if !canon.IsObject(value) && !canon.IsArray(value) {
-				plain[name] = true
-			}
-		}
-	}
-	if s := v.front.Schema(); s != nil && s.Kind(kind) != nil {
-		for _, f := range s.Kind(kind).Fields {
-			if plain[f.Name] {
-				columns = append(columns, f.Name)
-			}
-		}
-	} else {
-		columns = slices.Sorted(maps.Keys(plain))
-	}
-	columns = columns[:min(len(columns), maxColumns)]
-	for i, r := range records {
-		cells := make([]string, len(columns))
-		for j, name := range columns {
-			if cells[j] = string(docs[i][name]); canon.IsString(docs[i][name]) {
-				cells[j] = canon.Text(docs[i][name])
-			}
-			cells[j] = clip(cells[j], 60)
-		}
-		rows = append(rows, row{r, stateOf(r), cells})
-	}
-	for i := range columns {
-		columns[i] = clip(columns[i], 60)
-	}
-	return columns, rows
 }
 
 func stateOf(r ledger.Record) string {

@@ -1,4 +1,4 @@
-// Package console is Daifuku's pages for people: an overview, records and their history, audit, jobs and the schema.
+// Package console is Daifuku's pages for people: an overview, tables of records, forms, history, audit, jobs and background work.
 // They are rendered on the server, and fetch nothing from elsewhere. docs/console.md describes them.
 //
 // Only [New] and [Options] are promised. The pages, and their addresses beneath /console, may change.
@@ -11,16 +11,18 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/access"
 	"github.com/daifuku-ledger/daifuku/internal/access/share"
-	"github.com/daifuku-ledger/daifuku/internal/audit"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
+	"github.com/daifuku-ledger/daifuku/internal/core/search"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/replicator"
 	"github.com/daifuku-ledger/daifuku/schema"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
@@ -35,11 +37,14 @@ const (
 	pageTimeout    = 20 * time.Second
 )
 
-var errBusy = ledger.ErrUnavailable.Errorf("the console is busy; try again shortly")
+var (
+	errBusy        = ledger.ErrUnavailable.Errorf("the console is busy; try again shortly")
+	errDamagedLink = ledger.ErrInvalid.Errorf("this link to a later page is damaged; start again from the first")
+)
 
 // Options configures the console. The zero value shows records to anyone.
 type Options struct {
-	// Warehouse is optional. Audit and jobs need it.
+	// Warehouse is optional. Audit, jobs, background work and most searches need it.
 	Warehouse *warehouse.Warehouse
 	// Tokens, if not nil, are the only ones that may sign in. Give it those of the API. An API with an Access admits visitors by that instead.
 	Tokens httpapi.Tokens
@@ -51,7 +56,10 @@ type Options struct {
 type records interface {
 	Schema() *schema.Schema
 	Get(ctx context.Context, key ledger.Key, options ledger.GetOptions) (ledger.Record, error)
+	GetMany(ctx context.Context, keys []ledger.Key) ([]*ledger.Record, error)
+	List(ctx context.Context, collection ledger.Collection, options ledger.ListOptions) (ledger.Page, error)
 	History(ctx context.Context, key ledger.Key, options ledger.HistoryOptions) (ledger.HistoryPage, error)
+	Indexes(ctx context.Context) ([]ledger.IndexStatus, error)
 	Commit(ctx context.Context, tx ledger.Transaction) (ledger.Result, error)
 }
 
@@ -66,27 +74,18 @@ type catalog interface {
 	CommitsMade() int64
 }
 
-// reports is what the pages ask of the warehouse.
-type reports interface {
-	Admits(ctx context.Context, front exchange.Identity) error
-	Schema(ctx context.Context) (*schema.Schema, error)
-	CountRoots(ctx context.Context, kind string) (int64, error)
-	NewReport(ctx context.Context, title string) (audit.Report, error)
-	Audit(ctx context.Context, q audit.Query, visit func(audit.Row) error) error
-	Search(ctx context.Context, q audit.Query, before audit.Bookmark, limit int) ([]audit.Change, error)
-	Trace(ctx context.Context, correlation string, within []string, limit int) ([]audit.Hop, error)
-	Jobs(ctx context.Context, prefix string, limit int) ([]exchange.Job, error)
-	Unapplied(ctx context.Context, job string, limit int) ([]exchange.Unapplied, error)
-	OpenChains(ctx context.Context, limit int) ([]exchange.Chain, error)
-}
-
 type console struct {
 	front   records
 	catalog catalog
-	ownGate access.Gate
-	log     *slog.Logger
-	// sql is nil without a warehouse.
+	// findOr searches by an index of the front's, or else elsewhere.
+	findOr   func(ctx context.Context, kind string, options ledger.FindOptions, within []string, elsewhere search.Finder) (ledger.RecordPage, error)
+	personal *personalFields
+	ownGate  access.Gate
+	log      *slog.Logger
+	// These are nil without a warehouse.
 	sql   reports
+	queue queue
+	asker asker
 	meter *meter
 	// The API tells these whose visit it is.
 	pages, downloads, unsent *share.Budget
@@ -109,40 +108,17 @@ func New(ctx context.Context, f *front.Front, options Options) http.Handler {
 
 func newConsole(f *front.Front, options Options) *console {
 	c := &console{
-		front: f, catalog: f.Port().Reader, ownGate: access.NewGate(options.Tokens), log: cmp.Or(options.Logger, slog.Default()), meter: newMeter(f, options.Warehouse),
+		front: f, catalog: f.Port().Reader, findOr: f.Port().FindOr, personal: &personalFields{schemas: f.Port().Steward.Schemas},
+		ownGate: access.NewGate(options.Tokens), log: cmp.Or(options.Logger, slog.Default()),
 		pages: share.NewBudget(maxPages), downloads: share.NewBudget(maxDownloads), unsent: share.NewBudget(maxUnsentBytes),
 	}
-	if options.Warehouse != nil {
-		c.sql = options.Warehouse.Port()
+	status := f.Outbox().Backlog
+	if w := options.Warehouse; w != nil {
+		r := replicator.New(f, w, replicator.Options{})
+		c.sql, c.queue, c.asker, status = w.Port(), w.Port(), r, r.Status
 	}
+	c.meter = newMeter(c.catalog, status)
 	return c
-}
-
-// route is a row of the table of pages.
-type route struct {
-	pattern string
-	// role is the least that a visitor needs. The page checks that they reach the keys that it shows.
-	role access.Role
-	page func(*visit) error
-}
-
-var routes = []route{
-	{"GET /{$}", access.Read, budgeted((*visit).overview)},
-	{"GET /console/charts", access.Read, budgeted((*visit).charts)},
-	{"GET /console/browse", access.Read, budgeted((*visit).browse)},
-	{"GET /console/json", access.Read, budgeted((*visit).document)},
-	{"GET /console/audit", access.Read, budgeted((*visit).audit)},
-	{"GET /console/download", access.Read, (*visit).download},
-	{"GET /console/jobs", access.Read, budgeted((*visit).jobs)},
-	{"GET /console/jobs/{id}", access.Read, budgeted((*visit).job)},
-	{"GET /console/schema", access.Read, budgeted((*visit).schema)},
-	{"GET /console/undo", access.Write, budgeted((*visit).confirmUndo)},
-	{"POST /console/undo", access.Write, (*visit).undo}, // a write, which waits for no reader
-	{"POST /console/sign-in", access.Anyone, (*visit).signIn},
-	{"GET /console/issuer", access.Anyone, (*visit).goToIssuer},
-	{"GET " + callbackPath, access.Anyone, (*visit).returnFromIssuer},
-	{"POST /console/sign-out", access.Anyone, (*visit).signOut},
-	{"/", access.Read, func(*visit) error { return ledger.ErrNotFound.Errorf("there is no page at this address") }},
 }
 
 // visit is one request in progress.
@@ -154,6 +130,11 @@ type visit struct {
 	gate access.Gate
 	// who may do nothing until the visitor has signed in.
 	who access.Principal
+	// needWarehouse makes sure, once, that there is one, that it answers, and that it is this ledger's.
+	needWarehouse func() error
+	veil          veil
+	// refused says why the form that was sent is shown again.
+	refused *problem
 	// body is sent last, so that a slow reader holds nothing else.
 	body   bytes.Buffer
 	held   share.Claim
@@ -163,6 +144,7 @@ type visit struct {
 func (c *console) handle(page func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{console: c, w: w, r: r, ctx: r.Context(), gate: access.GateOf(r.Context(), c.ownGate), held: c.unsent.Claim(r.Context())}
+		v.needWarehouse = sync.OnceValue(v.checkWarehouse)
 		defer v.held.Release()
 		if err := page(v); err != nil {
 			v.fail(err)
@@ -208,14 +190,8 @@ func (v *visit) number(name string) (*int64, error) {
 	return new(int64(n)), nil
 }
 
-// needWarehouse makes sure that there is one, and that it is this ledger's.
-func (v *visit) needWarehouse() error {
-	if v.sql == nil {
-		return ledger.ErrUnavailable.Errorf("this page comes from the warehouse, and this server was started without --warehouse")
-	}
-	identity, err := v.catalog.Identity(v.ctx)
-	if err != nil {
-		return err
-	}
-	return v.sql.Admits(v.ctx, identity)
+// again shows a form's page once more, under the reason why it was refused.
+func (v *visit) again(why error, page func(*visit) error) error {
+	v.refused = v.explain(why)
+	return budgeted(page)(v)
 }

@@ -7,11 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/internal/pause"
 	"github.com/daifuku-ledger/daifuku/ledger"
-	"github.com/daifuku-ledger/daifuku/replicator"
-	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
 const (
@@ -38,11 +35,8 @@ type meter struct {
 	lookedAt time.Time
 }
 
-func newMeter(f *front.Front, w *warehouse.Warehouse) *meter {
-	m := &meter{front: f.Port().Reader, status: f.Outbox().Backlog}
-	if w != nil {
-		m.status = replicator.New(f, w, replicator.Options{}).Status
-	}
+func newMeter(front catalog, status func(context.Context) (ledger.Status, error)) *meter {
+	m := &meter{front: front, status: status}
 	m.record(nil)
 	return m
 }

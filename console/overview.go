@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net/http"
 	"slices"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 const (
 	// maxConcerns bounds each list of things that need a person.
 	maxConcerns = 10
-	recentJobs  = 20
 	// conflictsFor is how long a job's conflicts stay on the overview, since nothing marks them as dealt with.
 	conflictsFor = 7 * 24 * time.Hour
 	// lagging is the lag, in seconds, at which the overview asks for a look.
@@ -30,7 +28,7 @@ type overviewPage struct {
 	Quarantined          []ledger.Quarantine
 	MoreQuarantined      int64
 	Stuck                []exchange.Chain
-	Conflicted           []exchange.Job
+	Awaiting, Conflicted []exchange.Job
 	// Partial means that the token does not reach all that queued work may name.
 	Partial bool
 	Latest  []event
@@ -39,7 +37,7 @@ type overviewPage struct {
 // Calm reports whether nothing needs a person.
 func (p overviewPage) Calm() bool {
 	return p.Problem == nil && !p.Lagging && p.Status.Warehouse != "unavailable" &&
-		len(p.Quarantined)+len(p.Conflicted)+len(p.Status.Warnings) == 0 && p.Status.Queued.StuckFollowUps == 0
+		len(p.Quarantined)+len(p.Awaiting)+len(p.Conflicted)+len(p.Status.Warnings) == 0 && p.Status.Queued.StuckFollowUps == 0
 }
 
 // overview shows all that it can, since it is needed most when something is down.
@@ -58,28 +56,33 @@ func (v *visit) overview() error {
 		err = v.readConcerns(&page)
 	}
 	if err != nil {
-		page.Problem, v.status = v.explain(err), http.StatusOK
+		page.Problem = v.describe(err)
 	}
 	return render(v, "overview", "Overview", page)
 }
 
-func (v *visit) readConcerns(page *overviewPage) error {
+func (v *visit) readConcerns(page *overviewPage) (err error) {
 	if page.Status.Queued.StuckFollowUps > 0 {
-		chains, err := v.sql.OpenChains(v.ctx, maxConcerns)
+		chains, err := v.openChains(maxConcerns)
 		if err != nil {
 			return err
 		}
 		page.Stuck = slices.DeleteFunc(chains, func(c exchange.Chain) bool { return c.State != ledger.ChainStuck })
 	}
-	jobs, err := v.sql.Jobs(v.ctx, "", recentJobs)
+	if page.Awaiting, err = v.queue.Jobs(v.ctx, exchange.JobQuery{Awaiting: true, Limit: maxConcerns}); err != nil {
+		return err
+	}
+	jobs, err := v.queue.Jobs(v.ctx, exchange.JobQuery{Unapplied: true, Limit: maxConcerns})
 	if err != nil {
 		return err
 	}
+	// Once an undo has been asked for, nobody wants the rest applied.
 	page.Conflicted = slices.DeleteFunc(jobs, func(j exchange.Job) bool {
-		return j.Conflicts+j.Refused == 0 || time.Since(j.RequestedAt) > conflictsFor
+		return j.UndoneBy != "" || time.Since(j.RequestedAt) > conflictsFor
 	})
 	changes, err := v.sql.Search(v.ctx, audit.Query{Through: audit.Forever}, audit.Bookmark{}, 6)
-	page.Latest = changeEvents(changes)
+	page.Latest = v.changeEvents(changes)
+	v.veil.Used = false // the overview shows no values
 	return err
 }
 

@@ -2,27 +2,28 @@ package console
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/audit"
+	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
 )
 
-const maxDocumentFields = 200
-
 type recordPage struct {
 	Crumbs []link
 	Key    ledger.Key
-	// State is that of the latest revision.
-	State    string
-	CanUndo  bool
-	Children []entry
+	// State and Tag are those of the latest revision.
+	State, Tag string
+	CanChange  bool
+	Children   []entry
+	// Referrers lead to the tables of the records that refer to this one.
+	Referrers []link
 
 	// At is the time as it was typed, and Past says which earlier state is shown, if one is.
 	At, Past string
@@ -30,16 +31,18 @@ type recordPage struct {
 	Shown    *ledger.Record
 	Missing  string
 	Document diff
+	JSON     string
 
 	Timeline      []event
+	NoTimeline    *problem
 	Newest, Older string
 }
 
 func (v *visit) record(key ledger.Key) error {
 	if err := v.admit(key, key.Validate()); err != nil {
-		return err
+		return v.orTrimmed(key, err)
 	}
-	page := recordPage{Crumbs: v.crumbs(key), Key: key, State: "absent", At: v.param("at")}
+	page := recordPage{Crumbs: v.crumbs(key), Key: key, State: "absent", At: v.param("at"), Referrers: v.referrers(key)}
 	latest, err := v.catalog.Latest(v.ctx, key)
 	if err != nil {
 		return err
@@ -47,13 +50,18 @@ func (v *visit) record(key ledger.Key) error {
 	if page.Children, err = v.collections(key); err != nil {
 		return err
 	}
+	if latest == nil && len(page.Children) == 0 {
+		if v.status = http.StatusNotFound; trimPath(string(key)) != key {
+			return v.redirect(browseURL(trimPath(string(key))))
+		}
+	} else {
+		page.Children = v.withDeclared(key, page.Children)
+	}
 	if latest != nil {
-		page.State, page.CanUndo = stateOf(latest.Record), v.who.Refusal(key, true) == nil && !latest.Record.Erased
+		page.State, page.Tag, page.CanChange = stateOf(latest.Record), latest.Record.Tag(), v.mayWrite(key) && !latest.Record.Erased
 		if err := cmp.Or(v.readDocument(&page, latest.Record), v.readTimeline(&page, latest)); err != nil {
 			return err
 		}
-	} else if len(page.Children) == 0 {
-		v.status = http.StatusNotFound
 	}
 	return render(v, "record", string(key), page)
 }
@@ -67,12 +75,13 @@ func (v *visit) readDocument(page *recordPage, shown ledger.Record) (err error) 
 	switch {
 	case options.Rev != nil:
 		page.Past = fmt.Sprintf("Revision %d", *options.Rev)
-	case page.At != "":
-		if options.At, err = audit.ParseEnd(page.At, time.UTC); err != nil {
+	case strings.TrimSpace(page.At) != "":
+		at, err := audit.ParseMoment(page.At, time.UTC)
+		if err != nil {
 			page.Missing, v.status = err.Error(), http.StatusBadRequest
 			return nil //nolint:nilerr // the page says so, beside the field
 		}
-		page.Past = "As it stood at " + options.At.UTC().Format("2006-01-02 15:04:05.999999 UTC")
+		options.At, page.Past = at.Last, "As it stood at "+toMicrosecond(at.Last)
 	}
 	if page.Past != "" {
 		shown, err = v.front.Get(v.ctx, page.Key, options)
@@ -85,25 +94,44 @@ func (v *visit) readDocument(page *recordPage, shown ledger.Record) (err error) 
 	} else if err != nil {
 		return err
 	}
-	page.Shown, page.Document = &shown, compare(nil, shown.Doc, maxDocumentFields)
-	v.linkRefs(page.Key.Kind(), page.Document.Fields)
+	page.Shown, page.Document = &shown, v.compare(page.Key.Kind(), nil, shown.Doc, maxDocumentFields)
+	page.JSON = v.url("json", "path", string(page.Key), "rev", strconv.FormatInt(shown.Rev, 10))
 	return nil
 }
 
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-func (v *visit) linkRefs(kind string, fields []field) {
-	s := v.front.Schema()
-	if s == nil || s.Kind(kind) == nil {
-		return
+// readTimeline lets the page do without one, since trimmed history needs the warehouse.
+func (v *visit) readTimeline(page *recordPage, latest *rules.Revision) error {
+	top, path := latest.Record.Rev, string(page.Key)
+	if through, err := v.number("through"); err != nil {
+		return err
+	} else if through != nil && *through < top {
+		top, page.Newest = *through, v.url("browse", "path", path)
 	}
-	for i, f := range fields {
-		var key ledger.Key
-		path := s.Kind(kind).Lookup(listIndex.ReplaceAllString(f.Path, ""))
-		if path != nil && path[len(path)-1].Type == schema.Ref && json.Unmarshal([]byte(f.New), &key) == nil && v.who.Reaches(key) {
-			fields[i].Ref = key
+	events, older, err := v.timeline(latest, top, timelineRevisions)
+	if err != nil {
+		page.NoTimeline = v.describe(err)
+		return nil
+	}
+	if page.Timeline = events; older != nil {
+		page.Older = v.url("browse", "path", path, "through", strconv.FormatInt(*older, 10))
+	}
+	for i, e := range events {
+		if page.CanChange && e.Wrote() && !e.Erased && e.Rev < latest.Record.Rev {
+			events[i].BringBack = pageURL("undo", "path", path, "to_rev", strconv.FormatInt(e.Rev, 10), "match", page.Tag)
 		}
 	}
+	return nil
+}
+
+func (v *visit) referrers(key ledger.Key) (links []link) {
+	for _, k := range v.kinds() {
+		eachLeaf("", k.Fields, func(name string, f *schema.Field) {
+			if f.Type == schema.Ref && f.Ref.Name == key.Kind() {
+				links = append(links, link{k.Name + " by " + name, pageURL("browse", "path", k.Name, "where."+name, string(key))})
+			}
+		})
+	}
+	return links
 }
 
 // document sends one revision whole, since a page shortens it.
@@ -119,7 +147,7 @@ func (v *visit) document() error {
 	record, err := v.front.Get(v.ctx, key, ledger.GetOptions{Rev: rev})
 	if err == nil {
 		v.w.Header().Set("Content-Type", "application/json")
-		v.body.Write(record.Doc)
+		v.body.Write(v.withoutHidden(record))
 	}
 	return err
 }

@@ -40,14 +40,16 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 
 // sections says under which entry of the menu each page stands.
 var sections = map[string]string{
-	"overview": "Overview", "roots": "Browse", "collection": "Browse", "record": "Browse", "undo": "Browse",
-	"audit": "Audit", "jobs": "Jobs", "job": "Jobs", "schema": "Schema", "signin": "", "error": "",
+	"overview": "Overview", "roots": "Browse", "table": "Browse", "record": "Browse", "edit": "Browse", "confirm": "Browse", "stale": "Browse",
+	"audit": "Audit", "jobs": "Jobs", "job": "Jobs", "background": "Background", "chain": "Background", "schema": "Schema",
+	"search": "", "signin": "", "error": "",
 }
 
 type link struct{ Text, URL string }
 
 var menu = []link{
-	{"Overview", "/"}, {"Browse", "/console/browse"}, {"Audit", "/console/audit"}, {"Jobs", "/console/jobs"}, {"Schema", "/console/schema"},
+	{"Overview", "/"}, {"Browse", "/console/browse"}, {"Audit", "/console/audit"}, {"Jobs", "/console/jobs"},
+	{"Background", "/console/background"}, {"Schema", "/console/schema"},
 }
 
 type layout[T any] struct {
@@ -55,11 +57,20 @@ type layout[T any] struct {
 	// Menu is empty for a visitor who has yet to sign in.
 	Menu []link
 	Who  access.Principal
-	Page T
+	// Sought is the text in the header's box.
+	Sought  string
+	Refused *problem
+	// Toggle leads to this page with personal fields the other way.
+	Veil   veil
+	Toggle string
+	Page   T
 }
 
 func render[T any](v *visit, name, title string, page T) error {
-	frame := layout[T]{Title: title, Section: sections[name], Who: v.who, Page: page}
+	frame := layout[T]{Title: title, Section: sections[name], Who: v.who, Sought: v.r.Form.Get("q"), Refused: v.refused, Veil: v.veil, Page: page}
+	if v.r.Method == http.MethodGet {
+		frame.Toggle = v.toggledURL()
+	}
 	if v.gate.Open() || v.who.Has(access.Read) {
 		frame.Menu = menu
 	}
@@ -83,17 +94,25 @@ type problem struct {
 	Key ledger.Key
 	// Passing means that it is worth trying again.
 	Passing bool
+	status  int
 }
 
 var headings = map[ledger.Code]string{
 	ledger.ErrInvalid: "Check what you entered", ledger.ErrForbidden: "Not allowed", ledger.ErrNotFound: "Nothing here",
-	ledger.ErrRevisionMismatch: "It has changed meanwhile", ledger.ErrSchemaViolation: "The schema refuses that",
+	ledger.ErrRevisionMismatch: "It has changed meanwhile", ledger.ErrSchemaViolation: "That cannot be saved",
 	ledger.ErrNotUnique:   "Another record has that value",
 	ledger.ErrUnavailable: "Not available", ledger.ErrOutcomeUnknown: "It may or may not have happened",
 }
 
-// explain also sets the status. A cause goes only to the log, since it may name hosts.
+// explain is describe for what is wrong with the whole request, and so also sets the status.
 func (v *visit) explain(err error) *problem {
+	p := v.describe(err)
+	v.status = p.status
+	return p
+}
+
+// describe sends a cause only to the log, since it may name hosts.
+func (v *visit) describe(err error) *problem {
 	refusal, ok := errors.AsType[*ledger.Error](err)
 	if !ok {
 		refusal = ledger.ErrUnavailable.Errorf("the warehouse did not answer, or is not ready. The server's log has the cause").Because(err)
@@ -101,8 +120,10 @@ func (v *visit) explain(err error) *problem {
 	if refusal.Cause != nil && v.r.Context().Err() == nil {
 		v.log.Warn("a page of the console failed", "page", v.r.Pattern, "error", refusal.Cause)
 	}
-	v.status = httpwire.StatusOf[refusal.Code]
-	p := &problem{Heading: cmp.Or(headings[refusal.Code], "Refused"), Detail: refusal.Detail, Passing: refusal.Cause != nil}
+	p := &problem{Heading: cmp.Or(headings[refusal.Code], "Refused"), Detail: refusal.Detail, Passing: refusal.Cause != nil, status: httpwire.StatusOf[refusal.Code]}
+	if len(refusal.Violations) > 0 {
+		_, p.Detail, _ = strings.Cut(v.discreet(string(refusal.Code)+": "+refusal.Detail), ": ")
+	}
 	if refusal.Key.Validate() == nil && v.who.Reaches(refusal.Key) {
 		p.Key = refusal.Key
 	}
@@ -111,6 +132,7 @@ func (v *visit) explain(err error) *problem {
 
 func (v *visit) fail(err error) {
 	v.body.Reset()
+	v.veil, v.refused = veil{}, nil
 	p := v.explain(err)
 	_ = render(v, "error", p.Heading, p) // it has nothing that could fail
 }
@@ -133,15 +155,23 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 	http.ServeFileFS(w, r, files, "static/"+r.PathValue("file"))
 }
 
+// tones colour the states of chains, subscriptions and indexes.
+var tones = map[string]string{
+	"done": "good", "active": "good", "ready": "good", "compensating": "warn", "paused": "warn", "building": "warn", "stuck": "bad", "failing": "bad", "broken": "bad",
+}
+
 var functions = template.FuncMap{
-	"static": func(name string) string { return "/console/static/" + name + "?v=" + staticVersion },
-	"browse": browseURL,
-	"url":    pageURL,
-	"text":   func(key ledger.Key) string { return string(key) },
-	"number": grouped,
-	"count":  counted,
-	"second": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
-	"exact":  exact,
+	"static":      func(name string) string { return "/console/static/" + name + "?v=" + staticVersion },
+	"browse":      browseURL,
+	"url":         pageURL,
+	"text":        func(key ledger.Key) string { return string(key) },
+	"number":      grouped,
+	"count":       counted,
+	"second":      toSecond,
+	"microsecond": toMicrosecond,
+	"tone":        func(state string) string { return tones[state] },
+	"short":       func(id string) string { return id[:8] },
+	"exact":       exact,
 	"sentence": func(text string) string {
 		// One that starts with a key or a parameter keeps its spelling.
 		if first, _, _ := strings.Cut(text, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" {
@@ -163,6 +193,10 @@ func pageURL(page string, pairs ...string) string {
 }
 
 func browseURL(path ledger.Key) string { return pageURL("browse", "path", string(path)) }
+
+func toSecond(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+func toMicrosecond(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000000 UTC") }
 
 func exact(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000Z") }
 

@@ -31,7 +31,7 @@ func TestEveryPageNeedsTheRoleInItsRow(t *testing.T) {
 	}
 	enough := map[access.Role][]access.Role{
 		access.Anyone: {"", access.Read, access.Write, access.Admin},
-		access.Read:   {access.Read, access.Write, access.Admin}, access.Write: {access.Write, access.Admin},
+		access.Read:   {access.Read, access.Write, access.Admin}, access.Write: {access.Write, access.Admin}, access.Admin: {access.Admin},
 	}
 	pages := New(t.Context(), openFront(t), Options{Tokens: tokens})
 	for _, r := range routes {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -39,6 +40,14 @@ func (v *visit) askToSignIn(next string, why error) error {
 	v.status = httpwire.StatusOf[refusal.Code]
 	v.w.Header().Set("WWW-Authenticate", "Bearer")
 	return render(v, "signin", "Sign in", page)
+}
+
+// returnAddress is the page to show after a sign-in. For a form that was sent, that is the page which had it.
+func (v *visit) returnAddress() string {
+	if from, err := url.Parse(v.r.Referer()); v.r.Method == http.MethodPost && err == nil {
+		return from.RequestURI()
+	}
+	return v.r.URL.RequestURI()
 }
 
 func (v *visit) signIn() error {
@@ -81,10 +90,11 @@ func (v *visit) issuer() *issuer.Issuer {
 }
 
 func (v *visit) callbackURL() string {
+	host := cmp.Or(v.r.Header.Get("X-Forwarded-Host"), v.r.Host) // the issuer takes only an address that it knows
 	if v.isSecure() {
-		return "https://" + v.r.Host + callbackPath
+		return "https://" + host + callbackPath
 	}
-	return "http://" + v.r.Host + callbackPath
+	return "http://" + host + callbackPath
 }
 
 var errNoIssuer = ledger.ErrNotFound.Errorf("this server was started without --oidc-client-id")

@@ -1,68 +1,101 @@
 package console
 
 import (
+	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/daifuku-ledger/daifuku/internal/audit"
-	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
-const timelineRevisions = 20
+const (
+	timelineRevisions = 20
+	// historyPatience keeps a record's page from waiting long for trimmed history, while the warehouse is frozen.
+	historyPatience = 5 * time.Second
+)
 
-// readTimeline comes from the front alone, so it is never behind, and works while the warehouse is away.
-func (v *visit) readTimeline(page *recordPage, latest *rules.Revision) error {
-	top := latest.Record.Rev
-	if through, err := v.number("through"); err != nil {
-		return err
-	} else if through != nil && *through < top {
-		top, page.Newest = *through, browseURL(page.Key)
-	}
+// event is one operation on one record, as a timeline or a search shows it.
+type event struct {
+	ledger.Origin
+	Key         ledger.Key
+	Op          ledger.OpKind
+	Rev, Commit int64
+	At          time.Time
+	Imported    bool
+	ApprovedBy  string
+	Diff        diff
+	// Erased and Large say why there is no Diff.
+	Erased, Large bool
+	// ShowsKey is for a list of several records.
+	ShowsKey bool
+	// BringBack leads to the page that restores the revision, if that is offered.
+	BringBack string
+}
+
+// Wrote reports whether the operation made a revision.
+func (e event) Wrote() bool { return e.Op != ledger.Delete && e.Op != ledger.Erase }
+
+// timeline returns the events of up to n revisions that end with top, the latest first, and the revision with which the next page begins.
+// Unless the front has been trimmed it needs no warehouse, and so is never behind.
+func (v *visit) timeline(latest *rules.Revision, top, n int64) (events []event, older *int64, _ error) {
+	ctx, cancel := context.WithTimeout(v.ctx, historyPatience)
+	defer cancel()
 	// One more than is shown, to compare the oldest with.
-	revisions, err := v.revisionsThrough(page.Key, top, timelineRevisions+1)
+	revisions, err := v.revisionsThrough(ctx, latest.Record.Key, top, n+1)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	for i, r := range slices.Backward(revisions) {
 		if i == 0 && r.Rev > 0 {
-			page.Older = pageURL("browse", "path", string(page.Key), "through", strconv.FormatInt(r.Rev, 10))
+			older = &r.Rev
 			break
 		}
 		e := event{Key: r.Key, Rev: r.Rev, Erased: r.Erased}
 		at := func(op ledger.OpKind, commit int64) event { e.Op, e.Commit = op, commit; return e }
 		if r.Rev == latest.Erasure.Below-1 {
-			page.Timeline = append(page.Timeline, at(ledger.Erase, latest.Erasure.Commit))
+			events = append(events, at(ledger.Erase, latest.Erasure.Commit))
 		}
 		if r.End == ledger.Deleted {
-			page.Timeline = append(page.Timeline, at(ledger.Delete, r.EndedCommit))
+			events = append(events, at(ledger.Delete, r.EndedCommit))
 		}
 		var before []byte
 		if i > 0 && revisions[i-1].End != ledger.Deleted {
 			before = revisions[i-1].Doc
 		}
 		if !r.Erased {
-			e.Diff, e.Restorable = compare(before, r.Doc, maxTimelineFields), page.CanUndo && r.Rev < latest.Record.Rev
+			e.Diff = v.compare(r.Key.Kind(), before, r.Doc, maxTimelineFields)
 		}
-		page.Timeline = append(page.Timeline, at("", r.Commit))
+		events = append(events, at("", r.Commit))
 	}
-	return v.readOrigins(page.Timeline)
+	return events, older, v.readOrigins(ctx, events)
+}
+
+// eventsSince returns what has happened to a record since it had a tag.
+func (v *visit) eventsSince(latest *rules.Revision, tag string) ([]event, error) {
+	number, wasDeleted := strings.CutSuffix(tag, "-deleted")
+	seen, _ := strconv.ParseInt(number, 10, 64) // with a tag that no page gave, all are new
+	events, _, err := v.timeline(latest, latest.Record.Rev, min(max(latest.Record.Rev-seen, 0)+1, timelineRevisions))
+	return slices.DeleteFunc(events, func(e event) bool {
+		return e.Rev < seen || e.Rev == seen && (e.Wrote() || wasDeleted && e.Op == ledger.Delete)
+	}), err
 }
 
 // revisionsThrough returns up to n revisions that end with top, oldest first. Of large documents, fewer fit.
-func (v *visit) revisionsThrough(key ledger.Key, top, n int64) ([]ledger.Record, error) {
+func (v *visit) revisionsThrough(ctx context.Context, key ledger.Key, top, n int64) ([]ledger.Record, error) {
 	for n = min(n, top+1); ; {
 		options := ledger.HistoryOptions{Limit: int(n)}
 		if n <= top {
 			options.After = ledger.Cursor(strconv.FormatInt(top-n, 10))
 		}
-		history, err := v.front.History(v.ctx, key, options)
+		history, err := v.front.History(ctx, key, options)
 		if err != nil || int64(len(history.Records)) == n || len(history.Records) == 0 {
 			return history.Records, err
 		}
@@ -71,8 +104,8 @@ func (v *visit) revisionsThrough(key ledger.Key, top, n int64) ([]ledger.Record,
 }
 
 // readOrigins fills in who, when and why from each event's commit, and the operation that wrote a revision.
-func (v *visit) readOrigins(events []event) error {
-	reads, ctx := errgroup.WithContext(v.ctx)
+func (v *visit) readOrigins(ctx context.Context, events []event) error {
+	reads, ctx := errgroup.WithContext(ctx)
 	reads.SetLimit(8)
 	for i := range events {
 		e := &events[i]
@@ -93,60 +126,11 @@ func (v *visit) readOrigins(events []event) error {
 	return reads.Wait()
 }
 
-const (
-	maxValueLength = 300
-	// A timeline shows more of each change than a search does.
-	maxTimelineFields, maxSearchFields = 50, 8
-)
-
-// event is one operation on one record, as a timeline or a search shows it.
-type event struct {
-	ledger.Origin
-	Key         ledger.Key
-	Op          ledger.OpKind
-	Rev, Commit int64
-	At          time.Time
-	Imported    bool
-	ApprovedBy  string
-	Diff        diff
-	// Erased and Large say why there is no Diff.
-	Erased, Large bool
-	// ShowsKey is for a list of several records, and Restorable offers to bring the revision back.
-	ShowsKey, Restorable bool
-}
-
-// Wrote reports whether the operation made a revision.
-func (e event) Wrote() bool { return e.Op != ledger.Delete && e.Op != ledger.Erase }
-
-type diff struct {
-	Fields []field
-	// More is the number of fields that are left out.
-	More int64
-}
-
-// field has JSON for its values, so that "1" differs from 1. They are empty where it is absent.
-type field struct {
-	Path, Old, New string
-	// Ref is the key that New names, if the schema says that it is one.
-	Ref ledger.Key
-}
-
-func compare(before, after []byte, most int) (d diff) {
-	for x := range canon.Diff(before, after) {
-		if len(d.Fields) == most {
-			d.More++
-			continue
-		}
-		d.Fields = append(d.Fields, field{Path: clip(x.Path, maxValueLength), Old: clip(string(x.Old), maxValueLength), New: clip(string(x.New), maxValueLength)})
-	}
-	return d
-}
-
-func changeEvents(changes []audit.Change) (events []event) {
+func (v *visit) changeEvents(changes []audit.Change) (events []event) {
 	for _, c := range changes {
 		events = append(events, event{
 			Origin: c.Origin, Key: c.Key, Op: c.Op, Rev: c.Rev, Commit: c.Commit, At: c.At, Imported: c.Imported, ApprovedBy: c.ApprovedBy,
-			Diff: compare(c.Old, c.New, maxSearchFields), Erased: c.Erased, Large: c.Large, ShowsKey: true,
+			Diff: v.compare(c.Key.Kind(), c.Old, c.New, maxSearchFields), Erased: c.Erased, Large: c.Large, ShowsKey: true,
 		})
 	}
 	return events

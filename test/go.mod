@@ -15,6 +15,7 @@ require (
 	github.com/chromedp/cdproto v0.161.4
 	github.com/chromedp/chromedp v0.24.8
 	github.com/cockroachdb/pebble/v2 v2.1.7
+	github.com/coder/websocket v1.8.15
 	github.com/daifuku-ledger/daifuku v0.0.0
 	github.com/go-json-experiment/json v1.27.2
 	github.com/lib/pq v1.12.3

@@ -54,6 +54,8 @@ GRANT EXECUTE ON FUNCTION daifuku.request_add, daifuku.request_patch, daifuku.re
 -- A replicator writes rows. It owns nothing, so it cannot turn off the triggers that guard history.
 GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA daifuku, report TO {replicator};
 ALTER DEFAULT PRIVILEGES FOR ROLE {owner} IN SCHEMA daifuku, report GRANT INSERT, UPDATE, DELETE ON TABLES TO {replicator};
+-- Its console calls these for visitors.
+GRANT EXECUTE ON FUNCTION daifuku.approve_job, daifuku.reject_job, daifuku.undo_job, daifuku.retry_followups TO {replicator};
 END {quote};
 `
 

@@ -62,7 +62,7 @@ func (c *jobPolicy) Run(ctx context.Context, g *globals) error {
 
 func (c *jobApprove) Run(ctx context.Context, g *globals) error {
 	return decide(ctx, g, c.Job, func(w *warehouse.Warehouse, job string) error {
-		if err := w.Port().ApproveJob(ctx, job); err != nil {
+		if err := w.Port().ApproveJob(ctx, "", job); err != nil {
 			return err
 		}
 		return (&jobShow{Job: job, Wait: c.Wait}).show(ctx, w)
@@ -71,7 +71,7 @@ func (c *jobApprove) Run(ctx context.Context, g *globals) error {
 
 func (c *jobReject) Run(ctx context.Context, g *globals) error {
 	return decide(ctx, g, c.Job, func(w *warehouse.Warehouse, job string) error {
-		err := w.Port().RejectJob(ctx, job, c.Reason)
+		err := w.Port().RejectJob(ctx, "", job, c.Reason)
 		if err == nil {
 			fmt.Printf("job %s is rejected\n", job)
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/internal/audit"
+	"github.com/daifuku-ledger/daifuku/internal/text/sheet"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
@@ -25,13 +26,34 @@ type auditCommand struct {
 }
 
 type reportFlags struct {
-	From     string `placeholder:"TIME" help:"Start at this time, such as 2026-01-31T09:00:00Z, or with this day."`
-	To       string `placeholder:"TIME" help:"End at this time, or with the whole of this day."`
-	Timezone string `default:"UTC" placeholder:"ZONE" help:"Such as Asia/Tokyo, for days and for times that name none."`
-	Under    string `placeholder:"KEY" help:"Keep to what is at and beneath this key or collection."`
-	OfKind   string `placeholder:"KIND" help:"Keep to the records of this kind."`
-	Format   string `enum:"table,json,csv,html" default:"table" help:"One of ${enum}."`
+	From        string `placeholder:"TIME" help:"Start at this time, such as 2026-01-31T09:00:00Z, or with this day."`
+	To          string `placeholder:"TIME" help:"End at this time, or with the whole of this day."`
+	Timezone    string `default:"UTC" placeholder:"ZONE" help:"Such as Asia/Tokyo, for days and for times that name none."`
+	Under       string `placeholder:"KEY" help:"Keep to what is at and beneath this key or collection."`
+	OfKind      string `placeholder:"KIND" help:"Keep to the records of this kind."`
+	formatFlags `embed:""`
 }
+
+type formatFlags struct {
+	Format string `enum:"table,json,csv,html" default:"table" help:"One of ${enum}."`
+	BOM    bool   `name:"bom" help:"Make CSV for a spreadsheet: with a byte order mark, which Excel needs, and a first row that says so if changes may be missing."`
+}
+
+func (f formatFlags) write(report audit.Report, rows audit.Rows) error {
+	out := bufio.NewWriter(os.Stdout)
+	if f.Format == "csv" && f.BOM {
+		_, _ = out.WriteString(sheet.BOM) // Flush reports a failure
+	} else if f.Format == "csv" {
+		report.Incomplete = "" // a program takes every row for a change
+	}
+	if err := audit.Formats[f.Format](out, report, rows); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// usualDelay is more than complete_through() trails the clock by, on either store, while replication keeps up.
+const usualDelay = 30 * time.Second
 
 type (
 	auditRecord struct {
@@ -102,20 +124,22 @@ func (f *reportFlags) print(ctx context.Context, g *globals, q audit.Query, titl
 		if err != nil {
 			return err
 		}
-		out, rows := bufio.NewWriter(os.Stdout), 0
-		err = audit.Formats[f.Format](out, report, func(visit func(audit.Row) error) error {
+		through := report.CompleteThrough.Format(time.RFC3339)
+		if q.Through.After(report.CompleteThrough) && time.Since(report.CompleteThrough) > usualDelay {
+			report.Incomplete = "the warehouse is behind, and may lack changes since " + through
+		}
+		rows := 0
+		err = f.write(report, func(visit func(audit.Row) error) error {
 			return w.Port().Audit(ctx, q, func(row audit.Row) error { rows++; return visit(row) })
 		})
 		if err != nil {
-			return err
-		} else if err := out.Flush(); err != nil {
 			return err
 		}
 		if rows == 0 {
 			fmt.Fprintln(os.Stderr, "daifuku: no change matches")
 		}
-		if f.To != "" && q.Through.After(report.CompleteThrough) {
-			fmt.Fprintf(os.Stderr, "daifuku: history is complete only through %s, so this report may still change\n", report.CompleteThrough.Format(time.RFC3339))
+		if report.Incomplete != "" || f.To != "" && q.Through.After(report.CompleteThrough) {
+			fmt.Fprintf(os.Stderr, "daifuku: history is complete only through %s, so this report may still change\n", through)
 		}
 		return nil
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/audit"
 	"github.com/daifuku-ledger/daifuku/internal/exporter"
+	"github.com/daifuku-ledger/daifuku/internal/text/sheet"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
 
@@ -45,7 +46,7 @@ func (c *exportCommand) Run(ctx context.Context, g *globals) (err error) {
 			options.Kind = ledger.Collection(c.Path).Kind()
 		}
 		if c.BOM {
-			fmt.Print("\ufeff")
+			fmt.Print(sheet.BOM)
 		}
 		counts, err = exporter.CSV(os.Stdout, exporter.Read(ctx, db, options), s)
 	default:

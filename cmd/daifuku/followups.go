@@ -37,7 +37,7 @@ func (c *followUpsList) Run(ctx context.Context, g *globals) error {
 
 func (c *followUpsRetry) Run(ctx context.Context, g *globals) error {
 	return g.withWarehouse(ctx, func(w *warehouse.Warehouse) error {
-		n, err := w.Port().RetryChains(ctx, c.Chain, c.Skip)
+		n, err := w.Port().RetryChains(ctx, "", c.Chain, c.Skip)
 		if err != nil {
 			return err
 		} else if n == 0 && c.Chain != "" {

@@ -45,7 +45,7 @@ type (
 
 func (c *jobList) Run(ctx context.Context, g *globals) error {
 	return g.withWarehouse(ctx, func(w *warehouse.Warehouse) error {
-		jobs, err := w.Port().Jobs(ctx, "", int(c.Limit))
+		jobs, err := w.Port().Jobs(ctx, exchange.JobQuery{Limit: int(c.Limit)})
 		return cmp.Or(err, printList(jobs, c.JSON, []string{"JOB", "REQUESTED", "ACTOR", "PENDING", "APPLIED", "CONFLICTS", "REFUSED", "STATE", "REASON"},
 			func(j exchange.Job) []string {
 				return []string{
@@ -57,7 +57,7 @@ func (c *jobList) Run(ctx context.Context, g *globals) error {
 }
 
 func findJob(ctx context.Context, w *warehouse.Warehouse, prefix string) (exchange.Job, error) {
-	jobs, err := w.Port().Jobs(ctx, prefix, 2)
+	jobs, err := w.Port().Jobs(ctx, exchange.JobQuery{Prefix: prefix, Limit: 2})
 	switch {
 	case err != nil:
 		return exchange.Job{}, err
@@ -90,13 +90,15 @@ func (c *jobShow) show(ctx context.Context, w *warehouse.Warehouse) error {
 		return err
 	}
 	const shown = 20
-	unapplied, err := w.Port().Unapplied(ctx, job.ID, shown)
+	unapplied, err := w.Port().Unapplied(ctx, job.ID, "", shown)
 	if err != nil {
 		return err
 	}
 	var changes jobChanges
 	if c.Changes || job.State == exchange.AwaitingApproval {
-		changes = func(visit func(exchange.JobChange) error) error { return w.Port().JobChanges(ctx, job.ID, visit) }
+		changes = func(visit func(exchange.JobChange) error) error {
+			return w.Port().JobChanges(ctx, job.ID, "", 0, visit)
+		}
 	}
 	if c.JSON {
 		err = printJSON(struct {
@@ -133,6 +135,9 @@ func printJob(job exchange.Job, unapplied []exchange.Unapplied, changes jobChang
 	default:
 		say("%d applied, %s, %d refused, %d pending", job.Applied, counted(job.Conflicts, "conflict"), job.Refused, job.Pending)
 	}
+	if job.UndoneBy != "" {
+		say("%d undone, last by job %s", job.Undone, job.UndoneBy)
+	}
 	for _, u := range unapplied {
 		say("  %s %s: %s", u.State, u.Key, u.Error)
 	}
@@ -158,7 +163,7 @@ func (c *jobUndo) Run(ctx context.Context, g *globals) error {
 		if err != nil {
 			return err
 		}
-		undoing, err := w.Port().UndoJob(ctx, job.ID, c.Reason)
+		undoing, err := w.Port().UndoJob(ctx, "", job.ID, c.Reason)
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,10 +21,10 @@ type (
 		Checkpoint string `required:"" placeholder:"FILE" help:"A file that audit checkpoint printed."`
 	}
 	auditCheck struct {
-		Proof      string `arg:"" help:"A file that audit prove printed."`
-		PublicKey  string `required:"" placeholder:"FILE" help:"The public key of whoever signed its checkpoint."`
-		Checkpoint string `placeholder:"FILE" help:"Insist on this checkpoint. Its last line is enough."`
-		Format     string `enum:"table,json,csv,html" default:"table" help:"One of ${enum}."`
+		Proof       string `arg:"" help:"A file that audit prove printed."`
+		PublicKey   string `required:"" placeholder:"FILE" help:"The public key of whoever signed its checkpoint."`
+		Checkpoint  string `placeholder:"FILE" help:"Insist on this checkpoint. Its last line is enough."`
+		formatFlags `embed:""`
 	}
 )
 
@@ -70,9 +69,9 @@ func (c *auditCheck) Run() error {
 	if err != nil {
 		return err
 	}
-	out, summary, seal := bufio.NewWriter(os.Stdout), os.Stderr, proved.Checkpoint
+	summary, seal := os.Stderr, proved.Checkpoint
 	report := audit.Report{Title: "The proved life of " + string(proved.Key), LedgerID: seal.LedgerID, MadeAt: seal.MadeAt, CompleteThrough: seal.CompleteThrough}
-	if err := cmp.Or(audit.Formats[c.Format](out, report, proved.Rows), out.Flush()); err != nil {
+	if err := c.write(report, proved.Rows); err != nil {
 		return err
 	} else if c.Format == "table" {
 		summary = os.Stdout

@@ -41,13 +41,14 @@ func (q Query) Validate() error {
 // how things stood at from, and a trail includes it. An error calls them "from" and "to", after the prefix.
 func (q *Query) SetPeriod(from, to string, zone *time.Location, prefix string) (words string, _ error) {
 	q.After, q.Through = time.Time{}, Forever
+	var start Moment
 	if from != "" {
-		start, isDay, err := parseMoment(from, zone)
-		if err != nil {
+		var err error
+		if start, err = ParseMoment(from, zone); err != nil {
 			return "", fmt.Errorf("%sfrom: %w", prefix, err)
 		}
-		if q.After, words = start, " from "+start.Format(time.RFC3339Nano); isDay || !q.Difference {
-			q.After = start.Add(-time.Microsecond)
+		if q.After, words = start.First, " from "+start.First.Format(time.RFC3339Nano); start.IsDay || !q.Difference {
+			q.After = start.First.Add(-time.Microsecond)
 		}
 	}
 	if to != "" {
@@ -57,36 +58,10 @@ func (q *Query) SetPeriod(from, to string, zone *time.Location, prefix string) (
 		}
 		q.Through, words = end, words+" through "+end.Format(time.RFC3339Nano)
 	}
-	if q.Through.Before(q.After) {
+	if q.Through.Before(start.First) {
 		return "", fmt.Errorf("%sto is before %[1]sfrom", prefix)
 	}
 	return words, nil
-}
-
-// ParseStart reads a time, or a day as its first moment.
-func ParseStart(text string, zone *time.Location) (time.Time, error) {
-	at, _, err := parseMoment(text, zone)
-	return at, err
-}
-
-// ParseEnd reads a time, or a day, which stands for its last microsecond.
-func ParseEnd(text string, zone *time.Location) (time.Time, error) {
-	at, isDay, err := parseMoment(text, zone)
-	if isDay {
-		at = at.AddDate(0, 0, 1).Add(-time.Microsecond)
-	}
-	return at, err
-}
-
-// parseMoment also takes a time as psql or the console prints it.
-func parseMoment(text string, zone *time.Location) (_ time.Time, isDay bool, _ error) {
-	spelled := strings.Replace(strings.Replace(strings.TrimSpace(text), " UTC", "Z", 1), " ", "T", 1)
-	for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if at, err := time.ParseInLocation(layout, spelled, zone); err == nil && at.Year() > 1 {
-			return at.Truncate(time.Microsecond), layout == time.DateOnly, nil
-		}
-	}
-	return time.Time{}, false, fmt.Errorf("%.80q is neither a day such as 2026-01-31 nor a time such as 2026-01-31T09:00:00Z", text)
 }
 
 // Bookmark orders changes: by time, and then by where they stand in their groups.

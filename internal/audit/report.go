@@ -49,6 +49,8 @@ type Report struct {
 	LedgerID        ledger.ID `json:"ledger_id"`
 	MadeAt          time.Time `json:"made_at"`
 	CompleteThrough time.Time `json:"complete_through"`
+	// Incomplete says why changes may be missing, if the warehouse is known to be behind.
+	Incomplete string `json:"incomplete,omitzero"`
 }
 
 // Stream visits rows that may be too many to hold. In JSON it is a list.
@@ -133,9 +135,13 @@ func (rows Stream[T]) MarshalJSONTo(enc *jsontext.Encoder) error {
 }
 
 // writeCSV keeps values as JSON, so that "1" differs from 1, and null from absent. Then none can be a formula.
-func writeCSV(out io.Writer, _ Report, rows Rows) error {
+func writeCSV(out io.Writer, report Report, rows Rows) error {
 	file := csv.NewWriter(out)
-	err := file.Write([]string{"at", "actor", "on_behalf_of", "reason", "correlation_id", "commit", "op", "key", "rev", "erased", "path", "old_value", "new_value", "imported_at", "approved_by"})
+	header := []string{"at", "actor", "on_behalf_of", "reason", "correlation_id", "commit", "op", "key", "rev", "erased", "path", "old_value", "new_value", "imported_at", "approved_by"}
+	err := file.Write(header)
+	if err == nil && report.Incomplete != "" {
+		err = file.Write(append([]string{sheet.Incomplete + report.Incomplete}, make([]string, len(header)-1)...))
+	}
 	if err == nil {
 		err = rows(func(r Row) error {
 			return file.Write([]string{

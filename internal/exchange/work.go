@@ -72,6 +72,34 @@ type Job struct {
 	// DecidedBy approved or rejected it, and Rejection is why.
 	DecidedBy string `json:"decided_by,omitzero"`
 	Rejection string `json:"rejection,omitzero"`
+	// Undoes is the job that it takes back, and UndoneBy the latest that takes it back.
+	Undoes   string `json:"undoes,omitzero"`
+	UndoneBy string `json:"undone_by,omitzero"`
+	// Undone counts its applied requests that have been taken back, and Undoing those that are about to be.
+	Undone  int64 `json:"undone,omitzero"`
+	Undoing int64 `json:"undoing,omitzero"`
+}
+
+// JobQuery chooses jobs. Each field that is set narrows it.
+type JobQuery struct {
+	// Prefix is the start of an id, and Before the id of the job after the last that is wanted.
+	Prefix, Before string
+	// Awaiting keeps to those that await approval, and Unapplied to those with a conflict or a refusal.
+	Awaiting, Unapplied bool
+	Limit               int
+}
+
+// IsUndone reports whether all that the job applied has been taken back.
+func (j Job) IsUndone() bool { return j.Applied > 0 && j.Undone == j.Applied }
+
+// CanUndo reports whether it has ended, and left something to take back.
+func (j Job) CanUndo() bool { return j.Pending == 0 && j.Applied > j.Undone+j.Undoing }
+
+// Hold is a legal hold that is in force.
+type Hold struct {
+	Key           ledger.Key
+	HeldAt        time.Time
+	Actor, Reason string
 }
 
 // JobState is running, done, or one of these.

@@ -21,12 +21,13 @@ var (
 	emulator  = Service{"every test on Cloud Datastore; only the embedded store was tested", findEmulator}
 	memcached = Service{"the tests of the shared cache", onPath("memcached")}
 	pgBouncer = Service{"the tests through a connection pooler", onPath("/usr/sbin/pgbouncer", "pgbouncer")}
-	Chromium  = Service{"the tests in a browser", onPath(os.Getenv("CHROMIUM"), "google-chrome", "chromium-browser", "chromium")}
+	Chromium  = Service{"the tests in Chromium", onPath(os.Getenv("CHROMIUM"), "google-chrome", "chromium-browser", "chromium")}
+	Firefox   = Service{"the tests in Firefox", onPath(os.Getenv("FIREFOX"), "firefox", "firefox-esr")}
 	Scripts   = Service{"the manual's examples", findInterpreters}
 	NPM       = Service{"the typed client in TypeScript", onPath("npm")}
 	Unshare   = Service{"the fault harness on the embedded store", findUnshare}
 	Compiler  = Service{"the benchmark against SQLite", onPath("clang", "gcc")}
-	Optional  = []Service{emulator, memcached, pgBouncer, Chromium, Scripts, NPM, Unshare, Compiler}
+	Optional  = []Service{emulator, memcached, pgBouncer, Chromium, Firefox, Scripts, NPM, Unshare, Compiler}
 )
 
 // Need returns the service's path. If it is missing it skips the test, or in CI fails it.

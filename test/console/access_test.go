@@ -44,7 +44,12 @@ func TestPagesObeyTokens(t *testing.T) {
 		"/":                                     {"its hash differs", 200},
 		"/?":                                    {"Customer/kiosk", 200},
 		"/console/browse":                       {"3 live records", 200},
-		browse("Customer"):                      {"The tea house", 403},
+		browse("Customer"):                      {"The tea house", 200},
+		browse("Order"):                         {"side door", 200},
+		browse("Customer/tea-house/Order"):      {"side door", 403},
+		"/console/export?path=Order&format=csv": {"side door", 200},
+		"/console/export?path=Customer/tea-house/Order&format=csv": {"side door", 403},
+		"/console/background":                   {"Customer/kiosk", 200},
 		browse(order):                           {"side door", 403},
 		"/console/json?path=" + order:           {"side door", 403},
 		"/console/audit":                        {"side door", 200},
@@ -63,6 +68,10 @@ func TestPagesObeyTokens(t *testing.T) {
 	for path, fragment := range map[string]string{"/console/browse": "live record", "/console/audit": "side door", "/console/download?format=json": "side door"} {
 		s.get(path, nowhere).shows(200).lacks(fragment)
 	}
+	for _, text := range []string{order, "1001", "support-desk", s.db.Rows(`SELECT job FROM daifuku.jobs`)[:8], s.db.Rows(`SELECT chain FROM daifuku.followups WHERE state = 'stuck'`)} {
+		s.get("/console/search?q="+text, reader).shows(303)
+		s.get("/console/search?q="+text, neighbour).shows(200, "Nothing was found")
+	}
 	s.get("/console/charts").shows(401)
 	s.get("/console/schema").shows(401)
 	s.get("/console/audit?correlation=order-1002", neighbour).shows(200, "Product/p1, commit 2")
@@ -71,6 +80,9 @@ func TestPagesObeyTokens(t *testing.T) {
 	const undo = "/console/undo?path=" + order
 	s.get(browse(order), reader).lacks("/console/undo")
 	s.get(undo, reader).shows(403, "may only read")
+	for _, request := range []string{"GET /console/edit?path=Product/p1", "POST /console/edit?path=Product", "POST /console/delete?path=Product/p1&match=*", "POST /console/jobs/abcdef/undo"} {
+		s.do(request, url.Values{"save": {""}, "reason": {"mine"}}, writer).shows(403)
+	}
 	confirmation := s.get(undo, writer)
 	s.submit(confirmation, url.Values{}).shows(401)
 	s.submit(confirmation, url.Values{}, reader).shows(403)

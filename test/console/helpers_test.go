@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +50,11 @@ Product
 type site struct {
 	t *testing.T
 	*front.Front
-	db         *testenv.Database
+	db *testenv.Database
+	// link is the console's own way to the warehouse, if the setup has one.
+	link *testenv.Proxy
+	// operator may ask for changes and approve them, if the setup has serverLogin.
+	operator   *testenv.Database
 	replicator *replicator.Replicator
 	url        string
 }
@@ -59,11 +65,14 @@ type setup struct {
 	access      *httpapi.Access
 	schema      string
 	noWarehouse bool
+	// breakable puts a link before the warehouse, and serverLogin has the console use the replicator's role.
+	breakable, serverLogin bool
 }
 
 func newSite(t *testing.T, with setup) *site {
 	t.Helper()
-	quiet, options := slog.New(slog.DiscardHandler), front.Options{}
+	quiet := slog.New(slog.DiscardHandler)
+	options := front.Options{Logger: quiet}
 	if with.schema != "" {
 		options.Schema = testenv.Schema(t, with.schema)
 	}
@@ -72,12 +81,27 @@ func newSite(t *testing.T, with setup) *site {
 	t.Cleanup(func() { testenv.Check(t, f.Close()) })
 	s, pages := &site{t: t, Front: f}, console.Options{Tokens: with.tokens, Logger: quiet}
 	if !with.noWarehouse {
+		open := func(url string) *warehouse.Warehouse {
+			w, err := warehouse.Open(url)
+			testenv.Check(t, err)
+			t.Cleanup(func() { _ = w.Close() })
+			return w
+		}
 		s.db = testenv.Postgres(t)
-		pages.Warehouse, err = warehouse.Open(s.db.URL)
-		testenv.Check(t, err)
-		t.Cleanup(func() { _ = pages.Warehouse.Close() })
-		s.replicator = replicator.New(f, pages.Warehouse, replicator.Options{Schema: options.Schema, Logger: quiet})
+		pages.Warehouse = open(s.db.URL)
+		s.replicator = replicator.New(f, pages.Warehouse, replicator.Options{Schema: options.Schema, Logger: quiet, WebhookHosts: "hooks.example"})
 		testenv.Check(t, s.replicator.Prepare(t.Context()))
+		if with.breakable {
+			s.link = testenv.NewProxy(t, s.db.URL)
+			pages.Warehouse = open(s.link.URL)
+		} else if with.serverLogin {
+			admin, _ := s.db.AsNewUser("SUPERUSER")
+			prefix := "r" + strings.ToLower(rand.Text())
+			testenv.Check(t, open(admin.URL).CreateRoles(t.Context(), prefix))
+			login, _ := s.db.AsNewUser("IN ROLE " + prefix + "_replicator")
+			s.operator, _ = s.db.AsNewUser("IN ROLE " + prefix + "_operator, " + prefix + "_approver")
+			pages.Warehouse = open(login.URL)
+		}
 	}
 	server := httptest.NewServer(httpapi.New(f, httpapi.Options{Tokens: with.tokens, Access: with.access, Console: console.New(t.Context(), f, pages), Logger: quiet}))
 	t.Cleanup(server.Close)
@@ -231,24 +255,82 @@ func (p page) lacks(fragments ...string) page {
 // attribute returns a value of the first element whose attribute name has the value is, or "".
 func (p page) attribute(wanted, name, is string) string {
 	for n := range p.nodes() {
-		values := map[string]string{}
-		for _, a := range n.Attr {
-			values[a.Key] = a.Val
-		}
-		if values[name] == is {
+		if values := attributes(n); values[name] == is {
 			return values[wanted]
 		}
 	}
 	return ""
 }
 
+func attributes(n *html.Node) map[string]string {
+	values := map[string]string{}
+	for _, a := range n.Attr {
+		values[a.Key] = a.Val
+	}
+	return values
+}
+
+// link returns the address of the first link that has a text.
+func (p page) link(text string) string {
+	p.t.Helper()
+	for n := range p.nodes() {
+		if n.Data == "a" && n.FirstChild != nil && n.FirstChild.Data == text {
+			return attributes(n)["href"]
+		}
+	}
+	p.t.Fatalf("%s has no link %q:\n%.3000s", p.request, text, p.text())
+	return ""
+}
+
 func (p page) next() string { return p.attribute("href", "rel", "next") }
 
-// submit sends a confirmation's form.
+// submit sends a confirmation's form, with a reason unless it has one.
 func (s *site) submit(confirmation page, form url.Values, headers ...string) page {
 	s.t.Helper()
+	form.Set("reason", cmp.Or(form.Get("reason"), "a test"))
 	for _, name := range []string{"match", "once"} {
 		form.Set(name, confirmation.attribute("value", "name", name))
 	}
 	return s.do("POST "+confirmation.attribute("action", "class", "stack"), form, headers...)
+}
+
+// fields returns what a browser would send of the edit form, as it was drawn.
+func (p page) fields() url.Values {
+	form := url.Values{}
+	for n := range p.nodes() {
+		has := attributes(n)
+		switch name, value := has["name"], has["value"]; n.Data {
+		case "input":
+			form.Add(name, value)
+		case "textarea":
+			form.Add(name, strings.ReplaceAll(cmp.Or(n.FirstChild, new(html.Node)).Data, "\n", "\r\n"))
+		case "option":
+			if _, selected := has["selected"]; selected {
+				form.Add(attributes(n.Parent)["name"], value)
+			}
+		}
+	}
+	return form
+}
+
+// press sends the edit form by a button such as "save" or "add=doc.lines", after typing values into the inputs that names before them give.
+func (s *site) press(p page, button string, typed ...string) page {
+	s.t.Helper()
+	form := p.fields()
+	for pair := range slices.Chunk(typed, 2) {
+		if !form.Has(pair[0]) {
+			s.t.Fatalf("the form has no input %s:\n%s", pair[0], p.text())
+		}
+		form.Set(pair[0], pair[1])
+	}
+	name, value, _ := strings.Cut(button, "=")
+	form.Set(name, value)
+	return s.do("POST "+p.attribute("action", "id", "edit"), form)
+}
+
+func (s *site) wantDoc(key ledger.Key, want string) {
+	s.t.Helper()
+	if got, err := s.Get(s.t.Context(), key, ledger.GetOptions{}); err != nil || string(got.Doc) != want {
+		s.t.Fatalf("%s is %s, %v; want %s", key, got.Doc, err, want)
+	}
 }

@@ -5,12 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
-	"github.com/daifuku-ledger/daifuku/test/chromium"
+	"github.com/daifuku-ledger/daifuku/test/browsers"
 )
 
 // siteWithUsers gives its console no tokens of its own, which alone would leave that open.
@@ -27,17 +24,18 @@ func siteWithUsers(t *testing.T) (*site, *testenv.Issuer) {
 }
 
 func TestSignInThroughTheIssuer(t *testing.T) {
-	t.Parallel()
-	s, _ := siteWithUsers(t)
-	b := tab{chromium.Start(t), s}
-	b.open(browse(order))
-	b.Screenshot("console-sign-in-issuer")
-	b.tabTo("[href^='/console/issuer']")
-	b.Do(chromedp.KeyEvent(kb.Enter))
-	b.shows("main", "side door")
-	b.shows("header", "u1")
-	b.open(browse("Customer/kiosk"))
-	b.shows("main", "reaches only Customer/tea-house, Product")
+	browsers.Each(t, func(t *testing.T, engine browsers.Engine) {
+		s, _ := siteWithUsers(t)
+		b := newTab(s, engine)
+		b.open(browse(order))
+		b.Screenshot("console-sign-in-issuer")
+		b.tabTo("[href^='/console/issuer']")
+		b.Type(browsers.Enter)
+		b.Shows("main", "side door")
+		b.Shows("header", "u1")
+		b.open(browse("Customer/kiosk"))
+		b.Shows("main", "reaches only Customer/tea-house, Product")
+	})
 }
 
 func TestUsersOfTheConsole(t *testing.T) {

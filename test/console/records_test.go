@@ -123,6 +123,7 @@ func TestUndoDoesWhatItsConfirmationSays(t *testing.T) {
 	confirmation := s.get(undo).shows(200, "n was 2 → now 1")
 	wantTag(`2 {"n":2}`)
 	s.submit(confirmation, url.Values{"actor": {"sql:owner"}}).shows(403, "reserved")
+	s.submit(confirmation, url.Values{"reason": {" \u3000"}}).shows(400, "Give a reason", "Undo the last change?")
 	for range 2 { // a double click
 		s.submit(confirmation, url.Values{"actor": {"night shift"}, "reason": {"a slip"}}).shows(303)
 	}
@@ -131,7 +132,7 @@ func TestUndoDoesWhatItsConfirmationSays(t *testing.T) {
 
 	stale := s.get(undo+"&to_rev=2").shows(200, "Bring back revision 2", "n was 1 → now 2")
 	s.write("", "", ops(op("patch", "A/1", `{"n":7}`)))
-	s.submit(stale, url.Values{}).shows(412, "changed meanwhile", "See the record")
+	s.submit(stale, url.Values{}).shows(412, "changed meanwhile", "patch rev 4", "n was 1 → now 7", "See the record").lacks("rev 3")
 	wantTag(`4 {"n":7}`)
 }
 

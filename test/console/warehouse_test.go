@@ -22,10 +22,10 @@ func TestOverviewGivesEachConcernItsNextStep(t *testing.T) {
 	job := s.db.Rows(`SELECT job FROM daifuku.jobs`)
 	s.await("/", "Latest changes").shows(200, "Backlog 1",
 		"Product/p3 is quarantined", "its hash differs", "Next: daifuku verify",
-		"Customer/kiosk are stuck", "Next:", "daifuku followups retry "+s.db.Rows(`SELECT chain FROM daifuku.followups WHERE state = 'stuck'`),
+		"Customer/kiosk are stuck", "Next:", "retry them",
 		"2 applied 1 conflict", "Next: see those rows", "Latest changes").lacks("Nothing needs you")
 	s.get("/console/jobs").shows(200, job[:8], "2 applied 1 conflict winter prices sql:")
-	s.get("/console/jobs/"+job).shows(200, "3 rows", "daifuku job undo "+job, "Not applied", "Product/p2 conflict", "is at revision")
+	s.get("/console/jobs/"+job).shows(200, "3 rows", "Not applied", "Product/p2 conflict", "is at revision", "Undo it")
 	s.get("/console/schema").shows(200, "report.order", "report.order__lines", "quantity int(1..)", "What the shop sells", "ops.product")
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/test/browsers"
 )
 
 // page is a document that remembers every edit, so that one which was overwritten shows.
@@ -181,7 +182,7 @@ func TestThreeClientsConvergeAndLoseNothingUnreported(t *testing.T) {
 	}
 	for seed := range *seeds {
 		if run("go", seed, openInGo, openInGo, openInGo); seed%8 == 0 {
-			run("two browsers", seed, openInBrowser, openInGo, openInBrowser)
+			run("two browsers", seed, openIn(browsers.Chromium), openInGo, openIn(browsers.Firefox))
 		}
 	}
 	t.Logf("%d writes were applied, and %d reported as conflicts", applied, reported)

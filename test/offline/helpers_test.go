@@ -19,6 +19,7 @@ import (
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
+	"github.com/daifuku-ledger/daifuku/test/browsers"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -43,7 +44,9 @@ func newWorld(t *testing.T, open func(*testing.T, string) replica) *world {
 func inGoAndBrowser(t *testing.T, test func(*testing.T, *world)) {
 	t.Parallel()
 	t.Run("go", func(t *testing.T) { test(t, newWorld(t, openInGo)) })
-	t.Run("browser", func(t *testing.T) { test(t, newWorld(t, openInBrowser)) })
+	for _, engine := range []browsers.Engine{browsers.Chromium, browsers.Firefox} {
+		t.Run(string(engine), func(t *testing.T) { test(t, newWorld(t, openIn(engine))) })
+	}
 }
 
 func openFront(t *testing.T) *front.Front {

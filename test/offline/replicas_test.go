@@ -10,14 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/daifuku-ledger/daifuku/client"
 	"github.com/daifuku-ledger/daifuku/client/browser"
 	"github.com/daifuku-ledger/daifuku/client/offline"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
-	"github.com/daifuku-ledger/daifuku/test/chromium"
+	"github.com/daifuku-ledger/daifuku/test/browsers"
 )
 
 type inGo struct {
@@ -92,14 +90,16 @@ func serveModule(w http.ResponseWriter, r *http.Request) {
 
 type inBrowser struct {
 	t   *testing.T
-	tab *chromium.Tab
+	tab *browsers.Tab
 	url string
 }
 
-func openInBrowser(t *testing.T, url string) replica {
-	b := &inBrowser{t, chromium.Start(t), url}
-	b.restart()
-	return b
+func openIn(engine browsers.Engine) func(*testing.T, string) replica {
+	return func(t *testing.T, url string) replica {
+		b := &inBrowser{t, browsers.Start(t, engine, browsers.Options{}), url}
+		b.restart()
+		return b
+	}
 }
 
 func call[T any](b *inBrowser, method string, args ...any) (T, error) {
@@ -117,7 +117,7 @@ func call[T any](b *inBrowser, method string, args ...any) (T, error) {
 	return reply.Value, reply.Error
 }
 
-func (b *inBrowser) restart()                      { b.tab.Do(chromedp.Navigate(b.url)) }
+func (b *inBrowser) restart()                      { b.tab.Open(b.url) }
 func (b *inBrowser) stored() string                { return b.tab.Eval("stored()") }
 func (b *inBrowser) sync() (offline.Report, error) { return call[offline.Report](b, "sync") }
 func (b *inBrowser) conflicts() ([]offline.Conflict, error) {

@@ -15,6 +15,12 @@ import (
 // KeyColumn holds each row's key. A file that has it is one of ours, with its text guarded.
 const KeyColumn = "_key"
 
+// BOM starts a file that Excel is to read as UTF-8.
+const BOM = "\ufeff"
+
+// Incomplete starts the first cell of a file's first row, if rows may be missing from it. The reason follows.
+const Incomplete = "INCOMPLETE: "
+
 // Column is a field that one cell holds: any but an object, whose own fields are address.city and so on.
 type Column struct {
 	Name string

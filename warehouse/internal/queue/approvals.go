@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/daifuku-ledger/daifuku/internal/exchange"
+	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/warehouse/internal/pg"
 )
 
@@ -18,18 +19,8 @@ func (w Queue) SetApprovalOver(ctx context.Context, rows *int64, reason string) 
 	return pg.Exec(ctx, w, w.SlowPool, `UPDATE daifuku.job_policy SET over_rows = $1, reason = $2`, rows, pg.OrNull(reason))
 }
 
-// ApproveJob starts one that is awaiting approval.
-func (w Queue) ApproveJob(ctx context.Context, job string) error {
-	return pg.Exec(ctx, w, w.SlowPool, `SELECT daifuku.approve_job($1)`, job)
-}
-
-// RejectJob ends one.
-func (w Queue) RejectJob(ctx context.Context, job, reason string) error {
-	return pg.Exec(ctx, w, w.SlowPool, `SELECT daifuku.reject_job($1, $2)`, job, reason)
-}
-
-// JobChanges streams the fields that a job asks to change, in key order.
-func (w Queue) JobChanges(ctx context.Context, job string, visit func(exchange.JobChange) error) error {
+// JobChanges streams the fields that a job asks to change, in key order: those of so many keys after one or, with 0, of all after it.
+func (w Queue) JobChanges(ctx context.Context, job string, after ledger.Key, keys int, visit func(exchange.JobChange) error) error {
 	var g pg.Gate
 	defer g.Close()
 	visit = pg.Gated(&g, visit)
@@ -40,6 +31,9 @@ func (w Queue) JobChanges(ctx context.Context, job string, visit func(exchange.J
 				return err
 			}
 			return visit(c)
-		}, `SELECT key, op, coalesce(path, ''), old_value, new_value FROM daifuku.job_changes WHERE job = $1 ORDER BY key, path COLLATE "C"`, job)
+		}, `SELECT key, op, coalesce(path, ''), old_value, new_value FROM daifuku.job_changes
+			WHERE job = $1 AND key > $2
+				AND ($3 = 0 OR key = ANY (ARRAY(SELECT key FROM daifuku.request_log WHERE job = $1 AND key > $2 ORDER BY key LIMIT $3)))
+			ORDER BY key, path COLLATE "C"`, job, string(after), keys)
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/lib/pq"
-	"github.com/lib/pq/pqerror"
 
 	"github.com/daifuku-ledger/daifuku/internal/core/commitfield"
 	"github.com/daifuku-ledger/daifuku/internal/core/rules"
@@ -143,24 +142,23 @@ func readSteps(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) ([]ex
 		JOIN LATERAL (`+noteNamed(stepNote)+`) n ON true`, ticketColumns(tickets)...)
 }
 
+const chainColumns = `SELECT chain, group_key, commit_no, asked_at, state, coalesce(step, ''), attempts, coalesce(error, ''), coalesce(correlation_id, '')
+	FROM daifuku.followups `
+
+func scanChain(rows *sql.Rows, c *exchange.Chain) error {
+	err := rows.Scan(&c.ID, &c.Group, &c.Commit, &c.AskedAt, &c.State, &c.Step, &c.Attempts, &c.Error, &c.CorrelationID)
+	c.AskedAt = c.AskedAt.UTC()
+	return err
+}
+
 // OpenChains lists up to limit chains of follow-ups that have not ended: the stuck ones, and then the oldest. It leaves out timers that are not due.
 func (w Queue) OpenChains(ctx context.Context, limit int) ([]exchange.Chain, error) {
-	return pg.SelectByIndex(ctx, w, func(rows *sql.Rows, c *exchange.Chain) error {
-		err := rows.Scan(&c.ID, &c.Group, &c.Commit, &c.AskedAt, &c.State, &c.Step, &c.Attempts, &c.Error, &c.CorrelationID)
-		c.AskedAt = c.AskedAt.UTC()
-		return err
-	}, `SELECT chain, group_key, commit_no, asked_at, state, coalesce(step, ''), attempts, coalesce(error, ''), coalesce(correlation_id, '')
-		FROM daifuku.followups
+	return pg.SelectByIndex(ctx, w, scanChain, chainColumns+`
 		WHERE chain = ANY (ARRAY(SELECT id FROM `+runnable+` WHERE `+isStep+` UNION SELECT chain FROM daifuku.chain_states WHERE state = 'stuck'))
 		ORDER BY state <> 'stuck', asked_at LIMIT $1`, limit)
 }
 
-// RetryChains tries a chain again or, given "", every stuck one, and returns how many.
-// With skip, a chain goes on without the compensation that was refused.
-func (w Queue) RetryChains(ctx context.Context, id string, skip bool) (int64, error) {
-	n, err := pg.Value[int64](ctx, w, w.Pool, `SELECT daifuku.retry_followups($1, $2)`, pg.OrNull(id), skip)
-	if pq.As(err, pqerror.InvalidTextRepresentation) != nil {
-		return 0, nil //nolint:nilerr // no chain has such an id
-	}
-	return n, err
+// Chains lists those whose ids start with some hexadecimal digits, whether or not they have ended.
+func (w Queue) Chains(ctx context.Context, digits string, limit int) ([]exchange.Chain, error) {
+	return pg.SelectByIndex(ctx, w, scanChain, chainColumns+`WHERE chain BETWEEN rpad($1, 32, '0')::uuid AND rpad($1, 32, 'f')::uuid ORDER BY chain LIMIT $2`, digits, limit)
 }

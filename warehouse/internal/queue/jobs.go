@@ -75,26 +75,31 @@ func readRequests(ctx context.Context, tx *sql.Tx, tickets []exchange.Ticket) (i
 	return items, err
 }
 
-// Jobs lists up to limit jobs whose id starts with prefix, the latest first.
-func (w Queue) Jobs(ctx context.Context, prefix string, limit int) ([]exchange.Job, error) {
+// Jobs lists the latest first.
+func (w Queue) Jobs(ctx context.Context, q exchange.JobQuery) ([]exchange.Job, error) {
 	return pg.Select(ctx, w, w.SlowPool, func(rows *sql.Rows, j *exchange.Job) error {
-		err := rows.Scan(&j.ID, &j.RequestedAt, &j.Actor, &j.Reason, &j.Requests, &j.Pending, &j.Applied, &j.Conflicts, &j.Refused, &j.State, &j.DecidedBy, &j.Rejection)
+		err := rows.Scan(&j.ID, &j.RequestedAt, &j.Actor, &j.Reason, &j.Requests, &j.Pending, &j.Applied, &j.Conflicts, &j.Refused, &j.State,
+			&j.DecidedBy, &j.Rejection, &j.Undoes, &j.UndoneBy, &j.Undone, &j.Undoing)
 		j.RequestedAt = j.RequestedAt.UTC()
 		return err
-	}, `SELECT j.job, requested_at, j.actor, coalesce(j.reason, ''), requests, pending, applied, conflicts, refused, state, coalesce(d.actor, ''), coalesce(d.reason, '')
-		FROM daifuku.jobs j LEFT JOIN daifuku.decision_log d ON d.job = j.job
-		WHERE j.job = ANY (ARRAY(SELECT job FROM daifuku.job_log WHERE starts_with(job::text, lower($1)) ORDER BY requested_at DESC LIMIT $2))
-		ORDER BY requested_at DESC`, prefix, limit)
+	}, `SELECT j.job, j.requested_at, j.actor, coalesce(j.reason, ''), requests, pending, applied, conflicts, refused, state,
+			coalesce(d.actor, ''), coalesce(d.reason, ''), coalesce(j.undoes::text, ''), undos.*
+		FROM daifuku.jobs j LEFT JOIN daifuku.decision_log d ON d.job = j.job, LATERAL (
+			SELECT coalesce((array_agg(u.job::text ORDER BY u.requested_at DESC))[1], ''), coalesce(sum(u.applied), 0)::bigint, coalesce(sum(u.pending), 0)::bigint
+			FROM daifuku.jobs u WHERE u.undoes = j.job AND u.state <> 'rejected') undos
+		WHERE j.job = ANY (ARRAY(
+			SELECT job FROM daifuku.job_log l
+			WHERE starts_with(job::text, lower($1)) AND ($2::uuid IS NULL OR (requested_at, job) < (SELECT requested_at, job FROM daifuku.job_log WHERE job = $2))
+				AND (NOT $3 OR needs_approval AND NOT EXISTS (SELECT FROM daifuku.decision_log WHERE job = l.job))
+				AND (NOT $4 OR job IN (SELECT job FROM daifuku.request_log WHERE refusal IS NOT NULL))
+			ORDER BY requested_at DESC, job DESC LIMIT $5))
+		ORDER BY j.requested_at DESC, j.job DESC`, q.Prefix, pg.OrNull(q.Before), q.Awaiting, q.Unapplied, q.Limit)
 }
 
-// Unapplied lists the first of a job's, in key order.
-func (w Queue) Unapplied(ctx context.Context, job string, limit int) ([]exchange.Unapplied, error) {
+// Unapplied lists a job's conflicts and refusals after a key, in key order.
+func (w Queue) Unapplied(ctx context.Context, job string, after ledger.Key, limit int) ([]exchange.Unapplied, error) {
 	return pg.Select(ctx, w, w.SlowPool, func(rows *sql.Rows, u *exchange.Unapplied) error {
 		return rows.Scan(&u.Key, &u.State, &u.Error)
-	}, `SELECT key, state, error FROM daifuku.change_requests WHERE job = $1 AND state IN ('conflict', 'refused') ORDER BY key LIMIT $2`, job, limit)
-}
-
-// UndoJob asks for all that a job applied to be taken back, and returns the job that will do it.
-func (w Queue) UndoJob(ctx context.Context, job, reason string) (string, error) {
-	return pg.Value[string](ctx, w, w.SlowPool, `SELECT daifuku.undo_job($1, $2)`, job, pg.OrNull(reason))
+	}, `SELECT key, state, error FROM daifuku.change_requests WHERE job = $1 AND state IN ('conflict', 'refused') AND key > $2 ORDER BY key LIMIT $3`,
+		job, string(after), limit)
 }
