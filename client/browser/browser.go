@@ -1,9 +1,14 @@
-// Package browser holds daifuku.js, the ES module that keeps an offline copy in IndexedDB. docs/offline.md describes it.
+// Package browser holds the ES modules that keep an offline copy in IndexedDB, and a form on it. docs/offline.md describes them.
 package browser
 
-import _ "embed"
+import "embed"
 
-// Module is that file, for a Go server to serve as text/javascript.
+// Files has daifuku.js, editor.js and merge.js, and their types, for a Go server to serve from one directory.
+//
+//go:embed *.js *.d.ts
+var Files embed.FS
+
+// Module is daifuku.js, which needs no other file.
 //
 //go:embed daifuku.js
 var Module string

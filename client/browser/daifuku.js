@@ -1,5 +1,6 @@
 // A durable copy of chosen entity groups of a Daifuku ledger, in IndexedDB. It can be read and written
-// with no network, and sync() brings it and the server together. docs/offline.md is the manual.
+// with no network, and sync() brings it and the server together. docs/offline.md is the manual,
+// and editor.js keeps a form and a status line true on top of this.
 
 const FORMAT = 1;
 const STORES = ["meta", "heads", "records", "writes"];
@@ -198,6 +199,7 @@ async function queue(state, ops, { actor, reason, correlationId } = {}) {
   }
   const write = { ops: parse(text), origin: { actor, reason, correlationId }, idempotencyKey: crypto.randomUUID() };
   const left = new Map();
+  const bases = new Map();
   const results = [];
   for (const op of write.ops) {
     if (op.op === "add" && String(op.key).split("/").length % 2) op.key += `/${crypto.randomUUID()}`;
@@ -209,20 +211,35 @@ async function queue(state, ops, { actor, reason, correlationId } = {}) {
     // A second operation on a key expects what the first would leave, which pins an increment too.
     if (op.rev !== undefined && op.op !== "add") op.rev = left.has(op.key) ? tag(old) : pinned(op, entry);
     else if (["update", "patch", "delete"].includes(op.op)) throw fail("revision_required", `${op.op} needs the record's rev`, { key: op.key });
+    if (!left.has(op.key) && live(old)) bases.set(op.key, old.doc);
     results.push(applied(op, old));
     left.set(op.key, results.at(-1));
   }
   const head = await state.head(write.group);
   // An erasure after this time is one that the write did not know of.
   write.knew = head.synced ? head.time : new Date().toISOString().replace("Z", "000Z");
-  write.records = [...left.values()];
+  // The base tells a merge which fields the write changed.
+  write.records = [...left.values()].map((record) => ({ ...record, base: bases.get(record.key) }));
   await state.saveWrite(write);
   state.put("heads", write.group, head);
-  for (const pending of write.records) await state.change(pending.key, (entry) => Object.assign(entry, { pending, pendingBy: write.id }));
+  for (const pending of left.values()) await state.change(pending.key, (entry) => Object.assign(entry, { pending, pendingBy: write.id }));
   return results.map((record) => provisional(record, write.id));
 }
 
 // Conflicts.
+
+async function listConflicts(state, writes) {
+  const conflicts = [];
+  for (const { id, group, ops, origin, refusal, records } of writes) {
+    if (!refusal) continue;
+    const versions = [];
+    for (const record of records) {
+      versions.push({ mine: provisional(record, id), theirs: (await state.entry(record.key)).confirmed ?? null, base: record.base });
+    }
+    conflicts.push({ id, group, ops, origin, refusal, versions });
+  }
+  return conflicts;
+}
 
 /** Stops showing a write's records, and says whether a later write has named one of them. */
 async function hide(state, write) {
@@ -259,7 +276,7 @@ async function erase(state, group, { erases, subtree, committed_at }) {
     if (!write.records.some(covered) || write.knew >= committed_at) continue;
     await refuseBuiltOn(state, group, write.id, write.records);
     write.ops = write.ops.map((op) => (covered(op) ? { op: op.op, key: op.key } : op));
-    write.records = write.records.map((record) => (covered(record) ? { ...record, doc: null, erased: true } : record));
+    write.records = write.records.map((record) => (covered(record) ? { ...record, doc: null, base: undefined, erased: true } : record));
     await refuse(state, write, fail("erased", `${erases} was erased`, { key: erases }));
   }
 }
@@ -276,7 +293,7 @@ function without(value, paths, above = "") {
 /** Erases some fields of one key. The writes keep all else, so that they can be made again. */
 async function redact(state, group, { key, fields = [] }, time) {
   const strip = (holder) => {
-    for (const part of ["doc", "if"]) if (holder.key === key && holder[part]) holder[part] = without(holder[part], fields);
+    for (const part of ["doc", "base", "if"]) if (holder.key === key && holder[part]) holder[part] = without(holder[part], fields);
   };
   for (const write of await state.writes(group)) {
     if (!write.records.some((record) => record.key === key) || write.knew >= time) continue;
@@ -385,13 +402,18 @@ class Copy {
     const ended = new Promise((resolve) => (tx.oncomplete = tx.onabort = ({ type }) => resolve(type)));
     const result = await use(new State(tx)).catch((error) => {
       if (!tx.error) tx.abort();
-      throw error;
+      throw tx.error ?? error;
     });
     if ((await ended) === "abort") throw tx.error ?? fail("unavailable", "the browser did not store the change");
     return result;
   }
   #view = (use) => this.#transact("readonly", use);
-  #update = (use) => this.#transact("readwrite", use);
+  #update = (use) =>
+    this.#transact("readwrite", use).catch(async (error) => {
+      // Firefox takes the next transaction for a clean-up, and lets it store nothing.
+      if (error.name === "QuotaExceededError") await this.#transact("readwrite", async () => {}).catch(() => {});
+      throw error;
+    });
   /** Admits one sync at a time, across tabs. */
   #alone = (work) => navigator.locks.request(`daifuku:${this.#db.name}`, work);
 
@@ -400,7 +422,8 @@ class Copy {
     return this.#update(async (state) => {
       for (const group of groups) {
         if (checkKey(group) !== groupOf(group)) throw fail("invalid", `${group} is not an entity group; its group is ${groupOf(group)}`);
-        state.put("heads", group, await state.head(group));
+        // A page must open also when the storage is full.
+        if (!(await state.get("heads", group)).hash) state.put("heads", group, NO_COMMIT);
       }
     });
   }
@@ -448,23 +471,25 @@ class Copy {
 
   /** Lists the writes that the server does not have and never will, each with both versions of its records. */
   conflicts() {
+    return this.#view(async (state) => listConflicts(state, await state.all("writes")));
+  }
+
+  /** Returns, as of one moment, a key's record even if it has ended, every conflict, and the number of queued writes. */
+  inspect(key) {
     return this.#view(async (state) => {
-      const conflicts = [];
-      for (const { id, group, ops, origin, refusal, records } of await state.all("writes")) {
-        if (!refusal) continue;
-        const versions = [];
-        for (const record of records) versions.push({ mine: provisional(record, id), theirs: (await state.entry(record.key)).confirmed ?? null });
-        conflicts.push({ id, group, ops, origin, refusal, versions });
-      }
-      return conflicts;
+      const writes = await state.all("writes");
+      const conflicts = await listConflicts(state, writes);
+      return { record: shown(await state.entry(checkKey(key))) ?? null, conflicts, queued: writes.length - conflicts.length };
     });
   }
 
-  /** Ends a conflict, and in the same step queues ops in its place. With none, the server's version stands. */
-  resolve({ group, id, origin }, ops = []) {
+  /** Ends a conflict, or a list of them, and in the same step queues ops in its place. With none, the server's version stands. */
+  resolve(conflicts, ops = [], origin = [conflicts].flat().at(-1)?.origin) {
     return this.#update(async (state) => {
-      if (!(await state.get("writes", [group, id])).refusal) throw fail("not_found", `there is no conflict ${id} in ${group}`);
-      state.remove("writes", [group, id]);
+      for (const { group, id } of [conflicts].flat()) {
+        if (!(await state.get("writes", [group, id])).refusal) throw fail("not_found", `there is no conflict ${id} in ${group}`);
+        state.remove("writes", [group, id]);
+      }
       return ops.length ? queue(state, ops, origin) : [];
     });
   }

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/daifuku-ledger/daifuku/client/browser"
@@ -40,9 +39,7 @@ func serve(address string) error {
 	mux := http.NewServeMux()
 	mux.Handle("/", http.FileServerFS(web))
 	mux.Handle("/v1/", httputil.NewSingleHostReverseProxy(server))
-	mux.HandleFunc("/daifuku.js", func(w http.ResponseWriter, r *http.Request) {
-		http.ServeContent(w, r, "daifuku.js", time.Time{}, strings.NewReader(browser.Module))
-	})
+	mux.Handle("/daifuku/", http.StripPrefix("/daifuku/", http.FileServerFS(browser.Files)))
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return err

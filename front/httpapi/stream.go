@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -169,7 +170,7 @@ func (s *stream) flush() error {
 	if time.Since(s.sentAt) > keepAlive {
 		filler = []byte(":\n\n")
 		if at, err := exchange.ParseFeedMark(s.asked.After); err == nil && at.EndsBatch() && s.needsPlace {
-			filler = fmt.Appendf(nil, "id: %s\n\n", at.Cursor())
+			filler = fmt.Appendf(nil, "id: %s\n%s\n", at.Cursor(), s.emptyEvent())
 		}
 	}
 	if err := s.send(filler); err != nil || !s.unsent {
@@ -177,4 +178,12 @@ func (s *stream) flush() error {
 	}
 	s.unsent = false
 	return s.w.FlushError()
+}
+
+// emptyEvent makes Firefox keep an id, which it otherwise does only for an event. No other client is sent data that is not a commit.
+func (s *stream) emptyEvent() string {
+	if strings.Contains(s.r.UserAgent(), "Gecko/") {
+		return "event: place\ndata\n"
+	}
+	return ""
 }

@@ -2,24 +2,27 @@ package browser_test
 
 import (
 	"errors"
+	"io"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"testing"
-
-	"github.com/chromedp/chromedp"
 
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/replicator"
-	"github.com/daifuku-ledger/daifuku/test/chromium"
+	"github.com/daifuku-ledger/daifuku/test/browsers"
 	"github.com/daifuku-ledger/daifuku/warehouse"
 )
 
 func TestAnEventSourceOutlastsAnOutageOfTheWarehouse(t *testing.T) {
-	t.Parallel()
-	tab, db, quiet := chromium.Start(t), testenv.Postgres(t), slog.New(slog.DiscardHandler)
+	browsers.Each(t, followTheFeed)
+}
+
+func followTheFeed(t *testing.T, engine browsers.Engine) {
+	tab, db, quiet := browsers.Start(t, engine, browsers.Options{}), testenv.Postgres(t), slog.New(slog.DiscardHandler)
 	f, err := front.Open(t.Context(), t.TempDir(), front.Options{})
 	testenv.Check(t, err)
 	defer f.Close()
@@ -38,10 +41,13 @@ func TestAnEventSourceOutlastsAnOutageOfTheWarehouse(t *testing.T) {
 	token, secret, err := httpapi.NewToken("page", httpapi.Read, "A")
 	testenv.Check(t, err)
 	ship("A/0")
-	server := httptest.NewServer(httpapi.New(f, httpapi.Options{Logger: quiet, Tokens: httpapi.Tokens{token.SHA256: token}, Warehouse: replicatorTo(link.URL)}))
+	site := http.NewServeMux()
+	site.Handle("/", httpapi.New(f, httpapi.Options{Logger: quiet, Tokens: httpapi.Tokens{token.SHA256: token}, Warehouse: replicatorTo(link.URL)}))
+	site.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<!doctype html>") })
+	server := httptest.NewServer(site)
 	defer server.Close()
 
-	tab.Do(chromedp.Navigate(server.URL + "/health"))
+	tab.Open(server.URL + "/page")
 	tab.Eval(`(seen = [], breaks = 0, source = new EventSource("/v1/feed?after=now&access_token=` + secret + `"),
 		source.onmessage = (event) => seen.push(JSON.parse(event.data).group), source.onerror = () => breaks++)`)
 	defer tab.Eval("source.close()")

@@ -2,10 +2,13 @@
 package typescript_test
 
 import (
+	"errors"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/daifuku-ledger/daifuku/client/browser"
 	"github.com/daifuku-ledger/daifuku/front"
 	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
@@ -32,11 +35,14 @@ func TestAGeneratedClientIsTypedAndWorks(t *testing.T) {
 	defer f.Close()
 	server := httptest.NewServer(httpapi.New(f, httpapi.Options{}))
 	defer server.Close()
+	// The offline example is checked against the browser's types here too, since TypeScript is at hand.
+	testenv.Check(t, errors.Join(os.CopyFS(filepath.Join(dir, "web"), os.DirFS("../../examples/offline/web")), os.CopyFS(filepath.Join(dir, "web/daifuku"), browser.Files)))
 	var got testenv.Outcome
 	for _, line := range [][]string{
 		{npm, "ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"},
 		{"node", "node_modules/.bin/openapi-typescript", server.URL + "/openapi.json", "--output", "daifuku.d.ts"},
 		{"node", "node_modules/.bin/tsc", "--strict", "--module", "nodenext", "--target", "es2022", "shop.ts"},
+		{"node", "node_modules/.bin/tsc", "--strict", "--module", "nodenext", "--target", "es2022", "--allowJs", "--checkJs", "--noEmit", "web/app.js"},
 		{"node", "shop.js", server.URL},
 	} {
 		cmd := testenv.Command(line[0], line[1:]...)

@@ -1,138 +1,98 @@
-import { Exact, key, open } from "./daifuku.js";
+import { Exact, key, open } from "./daifuku/daifuku.js";
+import { bind, edit } from "./daifuku/editor.js";
+
+/** @typedef {{ day: string, project?: string, hours?: Exact | number, note?: string }} Activity */
+/** @typedef {{ week_starting: string, status: string, activities: Activity[] }} Report */
+
+/** @type {(selector: string, root?: ParentNode) => HTMLElement} */
+const $ = (selector, root = document) => /** @type {HTMLElement} */ (root.querySelector(selector));
+
+/** Returns the Monday of an ISO week, of which the first has the 4th of January. @param {string} week */
+function mondayOf(week) {
+  const [year, number] = /^(\d{4})-W(\d\d)$/.exec(week)?.slice(1).map(Number) ?? [NaN, NaN];
+  const monday = new Date(Date.UTC(year, 0, 4 + (number - 1) * 7 - ((new Date(Date.UTC(year, 0, 4)).getUTCDay() + 6) % 7)));
+  const thursday = new Date(monday.getTime() + 3 * 86_400_000);
+  if (thursday.getUTCFullYear() !== year) throw new Error(`${week} is not a week such as 2026-W05`);
+  return monday.toISOString().slice(0, 10);
+}
 
 const query = new URLSearchParams(location.search);
 const employee = query.get("employee") ?? "demo";
-const reportKey = key("Employee", employee, "WeeklyReport", query.get("week") ?? "2026-W05");
-const blank = { week_starting: "2026-01-26", status: "draft", activities: [{ day: "2026-01-26", project: "Project/menu", hours: 8 }] };
+const week = query.get("week") ?? "2026-W05";
 
-const $ = (selector, root = document) => root.querySelector(selector);
-const fromTemplate = (id) => $(id).content.firstElementChild.cloneNode(true);
+const formats = {
+  project: { show: (ref = "") => decodeURIComponent(ref.slice("Project/".length)), read: (id = "") => key("Project", id) },
+  hours: { read: (text = "") => new Exact(text) },
+};
 
-const copy = await open("weekly-report");
-await copy.follow(key("Employee", employee));
-navigator.serviceWorker.register("worker.js");
+/** @type {Set<() => Activity>} */
+const rows = new Set();
 
-// record is the one that the form was filled from, and whose rev a save names.
-let record;
-let edited = false;
-let trouble = "";
-
-function addActivity(activity) {
-  const row = fromTemplate("#activity");
-  row.activity = activity;
-  for (const input of row.querySelectorAll("input")) input.value = activity[input.name] ?? "";
-  $("[name=project]", row).value = decodeURIComponent(activity.project.slice("Project/".length));
-  $("button", row).onclick = () => {
-    edited = true;
-    row.remove();
-  };
+/** @param {Activity} activity */
+function addRow(activity) {
+  const row = /** @type {HTMLElement} */ (/** @type {HTMLTemplateElement} */ ($("#activity")).content.children[0].cloneNode(true));
+  const read = bind(row.querySelectorAll("[name]"), activity, formats);
+  rows.add(read);
+  $("button", row).onclick = () => (rows.delete(read), row.remove());
   $("#activities").append(row);
 }
 
-function fill(doc) {
-  for (const name of ["week_starting", "status"]) $(`[name=${name}]`).value = doc[name];
+/** @param {Report} report */
+function fill(report) {
+  rows.clear();
   $("#activities").replaceChildren();
-  doc.activities.forEach(addActivity);
+  report.activities.forEach(addRow);
+  const read = bind(document.querySelectorAll("#report [name]"), report);
+  return () => ({ ...read(), activities: [...rows].map((row) => row()) });
 }
 
-// It starts from the record, and so keeps the fields that the form does not show.
-function read() {
-  const activities = [...$("#activities").children].map((row) => {
-    const value = (name) => $(`[name=${name}]`, row).value;
-    return { ...row.activity, day: value("day"), project: key("Project", value("project")), hours: new Exact(value("hours")), note: value("note") };
+/** @param {Report} [report] */
+function describe(report) {
+  const lines = report?.activities.map(({ day, project = "", hours = "", note = "" }) => `${day}  ${project}  ${hours} h  ${note}`) ?? [];
+  return report ? [`${report.status}, week starting ${report.week_starting}`, ...lines].join("\n") : "(none)";
+}
+
+/** @param {string} other is a key such as Employee/demo/WeeklyReport/2026-W05. */
+function linkTo(other) {
+  const [, employee, , week] = other.split("/").map(decodeURIComponent);
+  return Object.assign(document.createElement("a"), { href: `?${new URLSearchParams({ employee, week })}`, textContent: `Open ${week}` });
+}
+
+/** @param {import("./daifuku/editor.js").State<Report>} state */
+function show({ message, gone, conflict, others }) {
+  const texts = {
+    "#status": message,
+    "#why": conflict ? (conflict.refusal?.detail ?? "Somebody changed this report while you were typing") : "",
+    "#clashes": conflict?.clashes.map(({ path }) => path || "the whole report").join(", ") ?? "",
+    "#theirs": conflict ? describe(conflict.theirs) : "",
+  };
+  // Only what differs, so that a sync neither ends a selection nor has the status read aloud again.
+  for (const [selector, text] of Object.entries(texts)) if ($(selector).textContent !== text) $(selector).textContent = text;
+  if ($("#others").dataset.keys !== `${others}`) $("#others").replaceChildren(...others.map(linkTo));
+  $("#others").dataset.keys = `${others}`;
+  $("#conflict").hidden = !conflict;
+  $("#keep-mine").hidden = conflict?.refusal?.code === "schema_violation";
+  $("#again").hidden = !gone;
+  $("#content").hidden = $("#save").hidden = Boolean(gone);
+}
+
+try {
+  const monday = mondayOf(week);
+  const copy = await open("weekly-report");
+  await copy.follow(key("Employee", employee));
+  const editor = edit(copy, key("Employee", employee, "WeeklyReport", week), {
+    form: /** @type {HTMLFormElement} */ ($("form")),
+    blank: { week_starting: monday, status: "draft", activities: [{ day: monday }] },
+    origin: { actor: employee },
+    fill,
+    show,
   });
-  return { ...record?.doc, week_starting: $("[name=week_starting]").value, status: $("[name=status]").value, activities };
+  $("h1").append(` ${week}`);
+  $("#add").onclick = () => addRow({ day: monday });
+  $("#keep-mine").onclick = editor.keepMine;
+  $("#keep-theirs").onclick = editor.keepTheirs;
+  $("#again").onclick = editor.startAgain;
+  navigator.serviceWorker.register("worker.js");
+} catch (error) {
+  $("#status").textContent = `This page cannot start: ${error}`;
 }
-
-const writing = (key, doc, base) => (base && !base.end ? { op: "update", key, rev: base.rev, doc } : { op: "add", key, doc, force: true });
-
-function describe(version) {
-  if (!version?.doc || version.end) return "(none)";
-  const lines = version.doc.activities.map(({ day, project, hours, note = "" }) => `${day}  ${project}  ${hours} h  ${note}`);
-  return [`${version.doc.status}, week starting ${version.doc.week_starting}`, ...lines].join("\n");
-}
-
-// Each save holds the whole report, so of a run of conflicts only the last is worth keeping.
-function showConflicts(conflicts) {
-  const last = conflicts.at(-1);
-  if (!last) return $("#conflicts").replaceChildren();
-  const section = fromTemplate("#conflict");
-  const [{ mine, theirs }] = last.versions;
-  $("p", section).textContent = conflicts[0].refusal.detail;
-  $(".mine", section).textContent = describe(mine);
-  $(".theirs", section).textContent = describe(theirs);
-  const resolve = (ops) =>
-    attempt(async () => {
-      await copy.resolve(last, ops);
-      for (const earlier of conflicts.slice(0, -1)) await copy.resolve(earlier);
-    });
-  $(".keep-mine", section).hidden = !mine.doc;
-  $(".keep-mine", section).onclick = () => resolve([writing(mine.key, mine.doc, theirs)]);
-  if (conflicts[0].refusal.code === "schema_violation") {
-    $(".keep-mine", section).textContent = "Put it back in the form";
-    $(".keep-mine", section).onclick = () => {
-      edited = true;
-      fill(mine.doc);
-    };
-  }
-  $(".keep-theirs", section).onclick = () => resolve([]);
-  // Left as it is if it is the same, so that a sync does not take the focus away.
-  if ($("#conflicts").innerHTML !== section.outerHTML) $("#conflicts").replaceChildren(section);
-}
-
-async function show() {
-  const latest = await copy.get(reportKey).catch(() => undefined);
-  if (!edited) {
-    if (!$("#activities").children.length || JSON.stringify(latest?.doc) !== JSON.stringify(record?.doc)) fill(latest?.doc ?? blank);
-    record = latest;
-  }
-  showConflicts((await copy.conflicts()).filter(({ versions }) => versions[0].mine.key === reportKey));
-  const queued = await copy.queued();
-  const otherwise = $(".conflict") ? "An edit needs your choice" : "Nothing waiting";
-  $("#status").textContent = `${trouble || "Online"}. ${queued ? `Edits saved on this device, waiting: ${queued}` : otherwise}.`;
-}
-
-async function sync() {
-  try {
-    await copy.sync();
-    trouble = "";
-  } catch (error) {
-    trouble = error.code === "unavailable" && !error.permanent ? "Offline" : error.message;
-    if (error.permanent) clearInterval(syncing);
-  }
-  await show();
-}
-
-async function attempt(change) {
-  try {
-    await change();
-    $("#error").textContent = "";
-  } catch (error) {
-    $("#error").textContent = error.message;
-    // The report changed while it was being edited. A second save is then a choice to replace that.
-    if (["revision_mismatch", "exists", "deleted"].includes(error.code)) {
-      record = await copy.get(reportKey).catch(() => undefined);
-      $("#error").textContent = `Someone has changed this report to:\n${describe(record)}\nSave again to replace that.`;
-    }
-  }
-  await show();
-  await sync();
-}
-
-$("form").oninput = () => (edited = true);
-$("#add").onclick = () => {
-  edited = true;
-  addActivity(blank.activities[0]);
-};
-$("form").onsubmit = (event) => {
-  event.preventDefault();
-  attempt(async () => {
-    await copy.commit([writing(reportKey, read(), record)], { actor: employee });
-    edited = false;
-  });
-};
-addEventListener("online", sync);
-addEventListener("offline", sync);
-const syncing = setInterval(sync, 5000);
-await show();
-await sync();
