@@ -7,7 +7,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.version=v{{ .Version }}"]
+    ldflags: ["-s -w -X main.version=v{{ .Version }} -X main.commit={{ .FullCommit }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

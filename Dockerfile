@@ -3,7 +3,9 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -o /daifuku ./cmd/daifuku
+# For daifuku version: --build-arg COMMIT=$(git rev-parse HEAD)
+ARG COMMIT
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-X main.commit=$COMMIT" -o /daifuku ./cmd/daifuku
 
 FROM alpine:3.22
 RUN adduser -D -u 10001 daifuku && install -d -o daifuku /data

@@ -3,7 +3,7 @@ GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 .PHONY: build demo demo-stop generate test test-postgres lint api bench bench-slow-disk bench-memory bench-growth bench-costs bench-waiting bench-history chaos chaos-work chaos-bugs chaos-outage fuzz postgres
 
 build:
-	go build -o bin/ ./cmd/daifuku
+	go build -buildvcs=auto -o bin/ ./cmd/daifuku
 
 demo: postgres build
 	go build -o bin/ ./examples/shop

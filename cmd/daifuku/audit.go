@@ -30,7 +30,7 @@ type reportFlags struct {
 	To          string `placeholder:"TIME" help:"End at this time, or with the whole of this day."`
 	Timezone    string `default:"UTC" placeholder:"ZONE" help:"Such as Asia/Tokyo, for days and for times that name none."`
 	Under       string `placeholder:"KEY" help:"Keep to what is at and beneath this key or collection."`
-	OfKind      string `placeholder:"KIND" help:"Keep to the records of this kind."`
+	OfKind      string `name:"kind" aliases:"of-kind" env:"DAIFUKU_OF_KIND" placeholder:"KIND" help:"Keep to the records of this kind."`
 	formatFlags `embed:""`
 }
 

@@ -14,6 +14,7 @@ import (
 
 type exportCommand struct {
 	Path    keyArg `arg:"" optional:"" help:"Export only what is at and beneath this key or collection."`
+	Under   keyArg `env:"-" placeholder:"KEY" help:"The same as that argument."`
 	Kind    string `help:"Export only this kind. For CSV, the default is that of a collection in the path."`
 	Format  string `enum:"jsonl,csv" default:"jsonl" help:"jsonl or csv."`
 	BOM     bool   `name:"bom" help:"Start CSV with a byte order mark, which Excel needs to read it as UTF-8."`
@@ -22,6 +23,10 @@ type exportCommand struct {
 }
 
 func (c *exportCommand) Run(ctx context.Context, g *globals) (err error) {
+	if c.Path != "" && c.Under != "" {
+		return usagef("give a path or --under, and not both")
+	}
+	c.Path += c.Under
 	options := ledger.ExportOptions{Under: ledger.Key(c.Path), Kind: c.Kind}
 	if c.At == "now" {
 		options.At = time.Now()

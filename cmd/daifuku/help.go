@@ -55,16 +55,25 @@ func (c *completionCommand) Run() error {
 	return err
 }
 
-// version is set by a release's linker flags. Otherwise Go's own record of the build stands in.
-var version string
+// These are set by the linker's flags. Otherwise Go's own record of the build stands in.
+var version, commit string
 
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
-	built := "unknown"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		built = info.Main.Version
-	}
-	_, err := fmt.Printf("daifuku %s, %s, %s/%s\n", cmp.Or(version, built), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	info, _ := debug.ReadBuildInfo()
+	_, err := fmt.Println(describeBuild(cmp.Or(info, new(debug.BuildInfo))))
 	return err
+}
+
+func describeBuild(info *debug.BuildInfo) string {
+	settings := map[string]string{}
+	for _, s := range info.Settings {
+		settings[s.Key] = s.Value
+	}
+	source := "commit " + cmp.Or(commit, settings["vcs.revision"], "not recorded")
+	if settings["vcs.modified"] == "true" {
+		source += " with changes"
+	}
+	return fmt.Sprintf("daifuku %s, %s, %s/%s, %s", cmp.Or(version, info.Main.Version, "unknown"), runtime.Version(), runtime.GOOS, runtime.GOARCH, source)
 }

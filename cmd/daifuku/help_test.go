@@ -3,6 +3,7 @@ package main
 import (
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -38,7 +39,17 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	if help := daifuku(t, "verify", "--help").prints("Examples:\n  daifuku verify\n"); strings.Contains(help, "audit verify") {
 		t.Errorf("it shows another command's example:\n%s", help)
 	}
-	daifuku(t, "version").prints("daifuku ", runtime.Version())
+}
+
+func TestVersionNamesItsCommit(t *testing.T) {
+	t.Parallel()
+	daifuku(t, "version").prints("daifuku ", runtime.Version(), ", commit ")
+	stamped := &debug.BuildInfo{Settings: []debug.BuildSetting{{Key: "vcs.revision", Value: "0a1b2c"}, {Key: "vcs.modified", Value: "true"}}}
+	for want, info := range map[string]*debug.BuildInfo{"commit 0a1b2c with changes": stamped, "commit not recorded": {}} {
+		if got := describeBuild(info); !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }
 
 func TestCompletion(t *testing.T) {

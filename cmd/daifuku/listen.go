@@ -72,6 +72,7 @@ func (f *serverFlags) frontOptions() (front.Options, error) {
 // endpoint is a socket that is ready to be served.
 type endpoint struct {
 	net.Listener
+	socket    *net.TCPListener
 	url       string
 	api       httpapi.Options
 	console   bool
@@ -79,6 +80,22 @@ type endpoint struct {
 	// collector is where traces go, or "".
 	collector string
 }
+
+// lend returns the endpoint for a server that stops when ctx ends. The socket outlasts that server, and callers wait on it for the next.
+func (e *endpoint) lend(ctx context.Context) *endpoint {
+	_ = e.socket.SetDeadline(time.Time{}) // if it is closed, serving says so
+	lent := *e
+	lent.Listener, lent.api.Stopping = borrowed{e.Listener, e.socket}, ctx.Done()
+	return &lent
+}
+
+type borrowed struct {
+	net.Listener
+	socket *net.TCPListener
+}
+
+// Close only ends the wait for the next connection.
+func (b borrowed) Close() error { return b.socket.SetDeadline(time.Now()) }
 
 // givenPort returns the address that a container's host asks for, or "".
 func givenPort() string {
@@ -111,10 +128,10 @@ func (f *serverFlags) listen(ctx context.Context, address string) (_ *endpoint, 
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
 	}
-	if e.Listener, err = net.ListenTCP("tcp", resolved); err != nil {
+	if e.socket, err = net.ListenTCP("tcp", resolved); err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	e.Listener = netutil.LimitListener(e.Listener, maxConnections)
+	e.Listener = netutil.LimitListener(e.socket, maxConnections)
 	e.url = "http://" + e.Addr().String()
 	if f.TLSCert != "" {
 		e.url = "https://" + e.Addr().String()

@@ -33,12 +33,13 @@ type globals struct {
 type commandLine struct {
 	Globals globals `embed:""`
 
+	Init      initCommand      `cmd:"" group:"Run" help:"Write a small schema and a program to start from."`
 	Dev       devCommand       `cmd:"" group:"Run" help:"Run everything on this machine, with a private PostgreSQL cluster."`
 	Serve     serveCommand     `cmd:"" group:"Run" help:"Serve the front and, with --warehouse, replicate."`
 	Replicate replicateCommand `cmd:"" group:"Run" help:"Ship commits from the store to the warehouse, and run its queued work."`
 	Migrate   migrateCommand   `cmd:"" group:"Run" help:"Migrate the warehouse's own tables."`
 	Schema    schemaCommand    `cmd:"" group:"Run" help:"Check a schema, generate from it, apply it or infer one."`
-	NewToken  tokenCommand     `cmd:"" group:"Run" name:"token" help:"Make, list or revoke the tokens of a tokens file."`
+	NewToken  tokenCommand     `cmd:"" group:"Run" name:"token" aliases:"tokens" help:"Make, list or revoke the tokens of a tokens file."`
 	Status    statusCommand    `cmd:"" group:"Run" help:"Show backlog, lag, index builds and quarantined groups."`
 	Trim      trimCommand      `cmd:"" group:"Run" help:"Remove old history from the front. The warehouse answers for it from then on."`
 	BackedUp  backedUpCommand  `cmd:"" group:"Run" name:"backed-up" help:"Record a backup of the warehouse, up to which a trim may go."`
@@ -53,11 +54,11 @@ type commandLine struct {
 	Roles rolesCommand `cmd:"" group:"Audit" help:"Make the database roles for readers, analysts, operators, approvers and replicators."`
 	Grant grantCommand `cmd:"" group:"Audit" help:"Limit a database role to some keys."`
 
-	Job           jobCommand           `cmd:"" group:"Background work" help:"See, approve and undo the changes that were asked in SQL."`
+	Job           jobCommand           `cmd:"" group:"Background work" aliases:"jobs" help:"See, approve and undo the changes that were asked in SQL."`
 	FollowUps     followUpsCommand     `cmd:"" group:"Background work" name:"followups" help:"See and retry follow-ups."`
 	Timers        timersCommand        `cmd:"" group:"Background work" help:"See and cancel timers."`
 	Subscriptions subscriptionsCommand `cmd:"" group:"Background work" help:"Make, see and steer webhooks and consumers."`
-	Task          taskCommand          `cmd:"" group:"Background work" help:"Work through a collection in parallel ranges."`
+	Task          taskCommand          `cmd:"" group:"Background work" aliases:"tasks" help:"Work through a collection in parallel ranges."`
 
 	Get      getCommand      `cmd:"" group:"Records" help:"Print a record, or several."`
 	Put      putCommand      `cmd:"" group:"Records" help:"Add a record or, with --rev, update it."`
@@ -68,7 +69,7 @@ type commandLine struct {
 	Tree     treeCommand     `cmd:"" group:"Records" help:"Print the live records at and beneath a key, one a line."`
 	History  historyCommand  `cmd:"" group:"Records" help:"Print a key's revisions with who wrote them and why, oldest first."`
 	Find     findCommand     `cmd:"" group:"Records" help:"Print a kind's live records that match, one a line."`
-	Import   importCommand   `cmd:"" group:"Records" help:"Load CSV, TSV or JSON Lines files."`
+	Import   importCommand   `cmd:"" group:"Records" help:"Load CSV, TSV, JSON or Excel files."`
 	Adopt    adoptCommand    `cmd:"" group:"Records" help:"Copy an existing Datastore application's entities, and later their changes."`
 	Export   exportCommand   `cmd:"" group:"Records" help:"Print live records as JSON Lines or CSV."`
 

@@ -71,13 +71,17 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
+	c.tune()
 	return c.serve(ctx, e, f, w, func() error { return nil })
+}
+
+func (f *serverFlags) tune() {
+	tune.Threads()
+	tune.Memory(goMemory + int64(f.CacheMB)<<20)
 }
 
 // serve runs until ctx ends. w may be nil.
 func (c *serveCommand) serve(ctx context.Context, e *endpoint, f *front.Front, w *warehouse.Warehouse, ready func() error) error {
-	tune.Threads()
-	tune.Memory(goMemory + int64(c.CacheMB)<<20)
 	// A front that is retired or half restored will not mend by itself.
 	if err := f.Ready(ctx); err != nil {
 		return err

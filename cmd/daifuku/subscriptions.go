@@ -33,7 +33,7 @@ type (
 		Name  string        `arg:"" help:"The subscription's name."`
 		To    string        `arg:"" name:"receiver" help:"The URL to which each commit is posted."`
 		Under string        `placeholder:"KEY" help:"Only the changes at and beneath this key or collection."`
-		Kinds []string      `placeholder:"KIND" help:"Only the changes of these kinds."`
+		Kinds []string      `name:"kind" aliases:"kinds" env:"DAIFUKU_KINDS" placeholder:"KIND" help:"Only the changes of this kind. May be repeated."`
 		From  ledger.Cursor `default:"now" help:"Where a new one starts: now, start, or a cursor or a position of the feed."`
 	}
 	subscriptionFrom struct {

@@ -33,6 +33,8 @@ func TestEachCommandHasItsOwnVariablesAndKeepsTheSharedOnes(t *testing.T) {
 		"old.key":       parseWith(t, "audit checkpoint", "DAIFUKU_KEY=old.key").Audit.Checkpoint.Key,
 		"datastore://p": parseWith(t, "adopt", "DAIFUKU_ADOPT_FROM=datastore://p").Adopt.From,
 		"":              parseWith(t, "restore", "DAIFUKU_ADOPT_FROM=datastore://p").Restore.From,
+		"Old":           parseWith(t, "audit diff", "DAIFUKU_KIND=Other", "DAIFUKU_OF_KIND=Old").Audit.Diff.OfKind,
+		"Flag":          parseWith(t, "audit diff --of-kind Flag").Audit.Diff.OfKind,
 		"dir":           parseWith(t, "restore", "DAIFUKU_STORE=dir").Globals.Store,
 	} {
 		if got != want {

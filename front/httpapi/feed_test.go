@@ -92,7 +92,7 @@ func TestFeedFilters(t *testing.T) {
 		{writer, "under=A/1", "A/1 A/1/B/1 A/1/C/1"},
 		{writer, "under=A/1/C", "A/1/C/1"},
 		{writer, "under=A&of_kind=B", "A/1/B/1 A/10/B/1"},
-		{writer, "of_kind=C,D", "A/1/C/1 D/1"},
+		{writer, "kind=C,D", "A/1/C/1 D/1"},
 		{tenant, "under=A&of_kind=B", "A/1/B/1"},
 		{tenant, "after=" + now, "A/1/B/1 A/1/C/1"},
 	} {
@@ -110,6 +110,7 @@ func TestFeedFilters(t *testing.T) {
 	}
 	s.do("GET /v1/feed?under=A/10", "", tenant).want(403)
 	s.do("GET /v1/feed?of_kind=B,", "", tenant).want(400)
+	s.do("GET /v1/feed?kind=B&of_kind=C", "", tenant).want(400)
 }
 
 // counted counts the reads that streams make for themselves.

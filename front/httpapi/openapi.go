@@ -124,7 +124,11 @@ func (r route) describe(depthName string, segments []string) operation {
 	op := operation{ID: r.id + depthName, Summary: r.summary, Responses: map[string]payload{
 		"default": {Description: "A refusal or a failure.", Content: contentOf("application/problem+", "Problem"), Headers: headersOf("ETag", "Retry-After")},
 	}}
-	for _, names := range [][]string{segments, r.parameters, r.headers} {
+	query := slices.Clone(r.parameters)
+	if i := slices.Index(query, "kind"); i >= 0 {
+		query[i] = "kind_filter" // the component kind is a segment of a path
+	}
+	for _, names := range [][]string{segments, query, r.headers} {
 		for _, name := range names {
 			op.Parameters = append(op.Parameters, reference{"#/components/parameters/" + name})
 		}

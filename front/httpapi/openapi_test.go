@@ -77,6 +77,7 @@ func (s *spec) violation(request *http.Request, body string, r response) error {
 	}
 	for _, name := range names {
 		name, _, _ = strings.Cut(withDot(name), ".") // where.status
+		name = cmp.Or(map[string]string{"kind": "kind_filter"}[name], name)
 		if !slices.Contains(op.Parameters, reference{"#/components/parameters/" + name}) {
 			return fmt.Errorf("no parameter %s", name)
 		}

@@ -96,8 +96,8 @@ func (q *query) set(name, text string) (want string) {
 		q.list.Fields, ok, want = text, text != "", "names with commas between them"
 	case "numbers":
 		q.numbersAsStrings, ok, want = text == "string", text == "string", "string"
-	case "of_kind":
-		q.kind, ok = text, true
+	case "kind", "of_kind":
+		q.kind, ok, want = text, q.kind == "", "left out beside kind"
 	case "where", "gt", "gte", "lt", "lte", "prefix":
 		want = "written as " + name + ".FIELD=VALUE"
 	case "wait":

@@ -139,7 +139,7 @@ func init() {
 			id:         "find", summary: "Search a kind's live records by field, in order", reply: "Records", statuses: []int{200},
 		},
 		{
-			method: http.MethodGet, path: "/v1/feed", role: Read, handle: (*call).feed, parameters: []string{"after", "limit", "under", "of_kind", accessToken},
+			method: http.MethodGet, path: "/v1/feed", role: Read, handle: (*call).feed, parameters: []string{"after", "limit", "under", "kind", "of_kind", accessToken},
 			id: "feed", summary: "Read every group's commits in the warehouse's order; with Accept: text/event-stream, an event a commit",
 			headers: []string{lastEventID}, reply: "Feed", streams: true, statuses: []int{200},
 		},
@@ -176,7 +176,7 @@ func init() {
 			id: "listTasks", summary: "Read the caller's latest tasks", reply: "Tasks", statuses: []int{200},
 		},
 		{
-			method: http.MethodGet, path: "/v1/export", role: Read, handle: (*call).export, parameters: []string{"under", "of_kind", "at", "after"},
+			method: http.MethodGet, path: "/v1/export", role: Read, handle: (*call).export, parameters: []string{"under", "kind", "of_kind", "at", "after"},
 			id: "export", summary: "Read every live record, page by page", reply: "Records", statuses: []int{200},
 		},
 		{

@@ -154,6 +154,16 @@ func (c *Cluster) asSuperuser(use func(*sql.DB) error) error {
 	return use(db)
 }
 
+// Running reports whether the server's process is still there.
+func (c *Cluster) Running() bool {
+	select {
+	case <-c.process.Exited:
+		return false
+	default:
+		return true
+	}
+}
+
 // Stop shuts the server down cleanly, without waiting for its clients.
 func (c *Cluster) Stop() { c.process.Stop(os.Interrupt, 5*time.Second) }
 
