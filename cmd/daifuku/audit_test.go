@@ -120,3 +120,22 @@ func TestReportsKeepUsersTextAsText(t *testing.T) {
 		t.Errorf("got %q, %v", rows, err)
 	}
 }
+
+func TestAReportSaysThatTheWarehouseIsBehind(t *testing.T) {
+	t.Parallel()
+	db := format2Samples.warehouse(t, "embedded.sql")
+	db.Rows(`UPDATE daifuku.last_position SET complete_through = '2021-01-01'`)
+	run := as(t, db)
+	run("migrate", "up").prints()
+	report := func(flags ...string) outcome { return run(append([]string{"audit", "actor", "desk"}, flags...)...) }
+	const behind = "the warehouse is behind"
+	report("--format", "csv", "--bom").prints("\ufeffat,actor", "\n\"INCOMPLETE: "+behind, "大福")
+	report("--format", "json").prints(`"incomplete": "` + behind)
+	report("--format", "html").prints("incomplete: " + behind)
+	if got := report("--format", "csv"); !strings.HasPrefix(got.prints(), "at,actor") || strings.Contains(got.Stdout, behind) || !strings.Contains(got.Stderr, "complete only through") {
+		t.Errorf("CSV for a program is %+v", got.Outcome)
+	}
+	if got := report("--format", "json", "--kind", "Shop", "--to", "2020-01-01"); strings.Contains(got.prints("大福"), behind) || got.Stderr != "" {
+		t.Errorf("a report that is final is %+v", got.Outcome)
+	}
+}

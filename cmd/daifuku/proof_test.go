@@ -90,7 +90,7 @@ func TestAProofShowsOneRecordAndNoEditPasses(t *testing.T) {
 	b.check(proof, "--checkpoint", b.checkpoint()).fails(1, "another checkpoint")
 	b.prove("Customer/1", published).fails(1, "only a checkpoint's last line")
 	b.prove("Customer/3", checkpoint).fails(1, "has no commit of Customer/3")
-	b.prove("Customer/1", sample(t, "checkpoint")).fails(1, "is of format 1")
+	b.prove("Customer/1", format1Samples.path(t, "checkpoint")).fails(1, "is of format 1")
 }
 
 func TestProofsAndCheckpointsAfterAnErasure(t *testing.T) {
@@ -135,11 +135,11 @@ func TestProofsAndCheckpointsAfterAnErasure(t *testing.T) {
 
 func TestRevisionsOfFormat1LoseFieldsAndThenProveNoValue(t *testing.T) {
 	t.Parallel()
-	source, err := os.ReadFile(sample(t, "shop.daifuku"))
+	source, err := os.ReadFile(format1Samples.path(t, "shop.daifuku"))
 	testenv.Check(t, err)
-	b := billing{db: sampleWarehouse(t), key: filepath.Join(t.TempDir(), "key")}
+	b := billing{db: format1Samples.warehouse(t, "warehouse.sql"), key: filepath.Join(t.TempDir(), "key")}
 	daifuku(t, "audit", "keygen", b.key).prints()
-	b.server = serve(t, sample(t, "embedded"), b.db, "--schema", writeFile(t, "shop.daifuku", strings.Replace(string(source), "name: string", "name: string personal", 1)))
+	b.server = serve(t, format1Samples.path(t, "embedded"), b.db, "--schema", writeFile(t, "shop.daifuku", strings.Replace(string(source), "name: string", "name: string personal", 1)))
 	b.awaitNoBacklog()
 	b.check(b.prove(sampleShop, b.checkpoint()).prints(`"salt"`)).prints("大福", "9007199254740993")
 
@@ -147,7 +147,7 @@ func TestRevisionsOfFormat1LoseFieldsAndThenProveNoValue(t *testing.T) {
 	testenv.Check(t, err)
 	b.db.Want(`{"n": 9007199254740993}`+"\n"+`{"n": 9007199254740994}`+"\n"+`{"n": 9007199254740994}`, `SELECT doc FROM daifuku.revisions WHERE key = $1 ORDER BY rev`, sampleShop)
 	b.run("verify").prints()
-	as(t, b.db)("audit", "verify", sample(t, "checkpoint"), "--public-key", sample(t, "checkpoint.pub")).prints("2 revisions of format 1, and nothing proves")
+	as(t, b.db)("audit", "verify", format1Samples.path(t, "checkpoint"), "--public-key", format1Samples.path(t, "checkpoint.pub")).prints("2 revisions of format 1, and nothing proves")
 	if got := b.check(b.prove(sampleShop, b.checkpoint()).prints()).prints("9007199254740994", "not shown: the content of 2 revisions"); strings.Contains(got, "9007199254740993") {
 		t.Errorf("it shows a value that nothing proves: %s", got)
 	}
