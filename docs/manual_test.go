@@ -30,7 +30,7 @@ func read(t *testing.T, page string) string {
 	return string(text)
 }
 
-// A comment above a block says "not run: why", or "prints" for the output of the one before.
+// A comment above a block says "not run: why", "file: NAME" for one to save, or "prints" for the output of the one before.
 type block struct{ comment, language, text string }
 
 var fenced = regexp.MustCompile("(?ms)^(?:<!-- ([^\n]*) -->\n)?```(\\w+)\n(.*?)^```$")
@@ -82,7 +82,7 @@ func (term terminal) run(language, text string) string {
 	testenv.Check(term.t, err)
 	cmd := testenv.Command("bash", "-c", prelude+interpreters[language])
 	cmd.Dir, cmd.Stdin = term.dir, strings.NewReader(text)
-	cmd.Env = append(cmd.Env, "PATH="+term.bin+":"+postgres+":"+os.Getenv("PATH"))
+	cmd.Env = append(cmd.Env, "PATH="+term.bin+":"+postgres+":"+os.Getenv("PATH"), "DAIFUKU_SOURCE="+testenv.Root())
 	got := testenv.Run(term.t, cmd)
 	if got.Code != 0 {
 		term.t.Fatalf("%s\ngot %+v", text, got)
@@ -97,6 +97,8 @@ func (term terminal) follow(page string) {
 	for _, b := range blocks(term.t, page) {
 		if want := strings.TrimSpace(b.text); b.comment == "prints" && !strings.Contains(output, want) {
 			term.t.Errorf("the page promises %q, and got %q", want, output)
+		} else if name, isFile := strings.CutPrefix(b.comment, "file: "); isFile {
+			testenv.Check(term.t, os.WriteFile(filepath.Join(term.dir, name), []byte(b.text), 0o600))
 		} else if b.comment == "" && interpreters[b.language] != "" {
 			output, ran = term.run(b.language, b.text), ran+1
 		}
@@ -126,7 +128,7 @@ func TestReadmeAndGuides(t *testing.T) {
 func TestPagesThatStartWithAnEmptyLedger(t *testing.T) {
 	t.Parallel()
 	testenv.Scripts.Need(t)
-	for _, page := range []string{"indexes.md", "rules.md", "across.md", "trimming.md", "timers.md", "access.md", "guides/auditors.md"} {
+	for _, page := range []string{"tutorial.md", "indexes.md", "rules.md", "across.md", "trimming.md", "access.md", "guides/auditors.md"} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			startDev(t).follow(page)
@@ -163,7 +165,7 @@ func TestReferencePages(t *testing.T) {
 		printf 'customer_id,order_id,status\nc1,o7,open\n' > orders.csv
 		daifuku import ledger.jsonl
 		daifuku put Customer/c1/Order/o7 '{"status": "open"}' --wait`)
-	for _, page := range []string{"import.md", "http.md", "followups.md", "tasks.md", "audit.md", "schema.md"} {
+	for _, page := range []string{"ledger.md", "import.md", "http.md", "followups.md", "tasks.md", "audit.md", "schema.md"} {
 		term.follow(page)
 	}
 }
@@ -175,6 +177,19 @@ func pages(t *testing.T) (all []string) {
 		all = append(all, found...)
 	}
 	return all
+}
+
+func TestReferencePagesLeadWithAnExample(t *testing.T) {
+	t.Parallel()
+	others := []string{"architecture", "chaos", "costs", "format", "glossary", "performance", "runbook", "testing", "tutorial", "upgrading"}
+	found, err := filepath.Glob("*.md")
+	testenv.Check(t, err)
+	for _, page := range found {
+		lead, _, _ := strings.Cut(read(t, page), "\n## ")
+		if !slices.Contains(others, strings.TrimSuffix(page, ".md")) && (!fenced.MatchString(lead) || !strings.Contains(lead, "(glossary.md)")) {
+			t.Errorf("%s needs an example and a link to the glossary before its first section", page)
+		}
+	}
 }
 
 // That covers the commands which need a cloud, a second store or a person at the keyboard.
