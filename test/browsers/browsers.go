@@ -24,7 +24,10 @@ const (
 )
 
 // Keys for [Tab.Type] that are no text.
-const Enter, Next = "\r", "\t"
+const (
+	Enter = "\r"
+	Next  = "\t"
+)
 
 // Options are for a new browser.
 type Options struct {

@@ -69,7 +69,7 @@ func startFirefox(tb testing.TB, options Options, warnings *atomic.Int32) *firef
 	})
 	f := &firefox{ctx: ctx, warnings: warnings}
 	testenv.Check(tb, process.AwaitReady(ctx, func(context.Context) (err error) {
-		f.conn, _, err = websocket.Dial(ctx, "ws://"+address+"/session", nil) //nolint:bodyclose // the library closes it
+		f.conn, _, err = websocket.Dial(ctx, "ws://"+address+"/session", nil)
 		return err
 	}))
 	tb.Cleanup(func() { _ = f.conn.CloseNow() })
