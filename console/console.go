@@ -74,11 +74,16 @@ type catalog interface {
 	CommitsMade() int64
 }
 
+// indexed is what the front answers from its indexes.
+type indexed interface {
+	FindOr(ctx context.Context, kind string, options ledger.FindOptions, within []string, elsewhere search.Finder) (ledger.RecordPage, error)
+	OwnerOf(ctx context.Context, kind, field, text string) (ledger.Key, error)
+}
+
 type console struct {
-	front   records
-	catalog catalog
-	// findOr searches by an index of the front's, or else elsewhere.
-	findOr   func(ctx context.Context, kind string, options ledger.FindOptions, within []string, elsewhere search.Finder) (ledger.RecordPage, error)
+	front    records
+	catalog  catalog
+	indexed  indexed
 	personal *personalFields
 	ownGate  access.Gate
 	log      *slog.Logger
@@ -108,7 +113,7 @@ func New(ctx context.Context, f *front.Front, options Options) http.Handler {
 
 func newConsole(f *front.Front, options Options) *console {
 	c := &console{
-		front: f, catalog: f.Port().Reader, findOr: f.Port().FindOr, personal: &personalFields{schemas: f.Port().Steward.Schemas},
+		front: f, catalog: f.Port().Reader, indexed: f.Port().Keeper, personal: &personalFields{schemas: f.Port().Steward.Schemas},
 		ownGate: access.NewGate(options.Tokens), log: cmp.Or(options.Logger, slog.Default()),
 		pages: share.NewBudget(maxPages), downloads: share.NewBudget(maxDownloads), unsent: share.NewBudget(maxUnsentBytes),
 	}

@@ -64,33 +64,47 @@ func (v *visit) namesakes(text string) []*probe {
 func (v *visit) valueProbes(text string) (probes []*probe) {
 	for _, k := range v.kinds() {
 		eachLeaf("", k.Fields, func(name string, f *schema.Field) {
-			spellings, isIndexed := []string{text}, f.Indexed || f.Type == schema.Ref
+			isIndexed, noCase := f.Indexed || f.Type == schema.Ref, false
 			for _, x := range k.Indexes {
 				if t := x.Terms[0]; t.Path[len(t.Path)-1] == f {
-					if isIndexed = true; t.NoCase {
-						spellings = append(spellings, strings.ToLower(text))
-					}
+					isIndexed, noCase = true, noCase || t.NoCase
 				}
 			}
-			for _, spelling := range slices.Compact(spellings) {
-				if isIndexed && k.CheckSearch(name, spelling) == "" {
-					probes = append(probes, v.valueProbe(k.Name, name, spelling))
-				}
+			if isIndexed && k.CheckSearch(name, text) == "" {
+				probes = append(probes, v.valueProbe(k.Name, name, text, noCase))
 			}
 		})
 	}
 	return probes
 }
 
-func (v *visit) valueProbe(kind, name, text string) *probe {
-	options := ledger.FindOptions{Where: map[string]string{name: text}, Limit: maxHits + 1}
-	return &probe{Title: kind + " by " + name, More: pageURL("browse", "path", kind, "where."+name, text), look: func(ctx context.Context) (hits []link, _ error) {
-		found, err := v.find(ctx, kind, options, func() {})
-		for _, r := range found.Records {
-			hits = append(hits, keyLink(r.Key))
+func (v *visit) valueProbe(kind, name, text string, noCase bool) *probe {
+	p, spellings := &probe{Title: kind + " by " + name}, []string{text}
+	if noCase {
+		spellings = slices.Compact(append(spellings, strings.ToLower(text)))
+	}
+	p.look = func(ctx context.Context) (hits []link, _ error) {
+		if noCase {
+			if owner, err := v.indexed.OwnerOf(ctx, kind, name, text); err != nil {
+				return nil, err
+			} else if owner != "" && v.who.Reaches(owner) {
+				hits = append(hits, keyLink(owner))
+			}
 		}
-		return hits, err
-	}}
+		for _, spelling := range spellings {
+			found, err := v.find(ctx, kind, ledger.FindOptions{Where: map[string]string{name: spelling}, Limit: maxHits + 1}, func() {})
+			if err != nil {
+				return nil, err
+			}
+			for _, r := range found.Records {
+				if p.More = pageURL("browse", "path", kind, "where."+name, spelling); !slices.Contains(hits, keyLink(r.Key)) {
+					hits = append(hits, keyLink(r.Key))
+				}
+			}
+		}
+		return hits, nil
+	}
+	return p
 }
 
 // sqlProbe is one that only the warehouse can answer.

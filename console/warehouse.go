@@ -96,7 +96,7 @@ func (v *visit) behind(through time.Time) string {
 
 // find searches a kind, within what the visitor reaches. If the warehouse is to answer, it first calls beforeSQL.
 func (v *visit) find(ctx context.Context, kind string, options ledger.FindOptions, beforeSQL func()) (ledger.RecordPage, error) {
-	return v.findOr(ctx, kind, options, v.who.Within(), func(ctx context.Context, kind string, options ledger.FindOptions, within []string) (ledger.RecordPage, error) {
+	return v.indexed.FindOr(ctx, kind, options, v.who.Within(), func(ctx context.Context, kind string, options ledger.FindOptions, within []string) (ledger.RecordPage, error) {
 		if err := v.needWarehouse(); err != nil {
 			return ledger.RecordPage{}, err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/daifuku-ledger/daifuku/front/httpapi"
 	"github.com/daifuku-ledger/daifuku/internal/testenv"
 	"github.com/daifuku-ledger/daifuku/ledger"
 )
@@ -90,4 +91,22 @@ func TestTheBoxTakesWhateverThePagesShow(t *testing.T) {
 	search("p1").shows(200, "Records with this id", "Product/p1", "Actors", "p1")
 	s.exec(`DROP SCHEMA daifuku CASCADE`)
 	search("mill").shows(200, "Not everything could be searched", "Customer by email", "Actors", "Customer/mill")
+}
+
+func TestTheBoxFindsAUniqueValueInAnyLetterCase(t *testing.T) {
+	testenv.EachStore(t, func(t *testing.T, store string) {
+		tokens := httpapi.Tokens{}
+		reader := "Cookie: daifuku_token=" + grant(t, tokens, "reader", httpapi.Read)
+		neighbour := "Cookie: daifuku_token=" + grant(t, tokens, "neighbour", httpapi.Read, "Customer/kiosk")
+		s := newSite(t, setup{store: store, tokens: tokens, schema: "Customer\n  login\n    email: string\n  unique(login.email nocase)"})
+		s.write("", "", ops(op("add", "Customer/mill", `{"login":{"email":"Rice@Müller.example"}}`)))
+		s.settle()
+		for _, text := range []string{"Rice@Müller.example", "rice@müller.example", "RICE@MÜLLER.EXAMPLE"} {
+			if got := s.get("/console/search?q="+url.QueryEscape(text), reader); got.header.Get("Location") != "/console/browse?path=Customer/mill" {
+				t.Errorf("%q leads to %q: %s", text, got.header.Get("Location"), got.text())
+			}
+		}
+		s.get("/console/search?q=rice@muller.example", reader).shows(200, "Nothing was found")
+		s.get("/console/search?q="+url.QueryEscape("rice@müller.example"), neighbour).shows(200, "Nothing was found")
+	})
 }

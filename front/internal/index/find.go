@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
+	"github.com/daifuku-ledger/daifuku/front/internal/entity"
 	"github.com/daifuku-ledger/daifuku/front/internal/server"
 	"github.com/daifuku-ledger/daifuku/front/internal/store"
+	"github.com/daifuku-ledger/daifuku/internal/core/canon"
 	"github.com/daifuku-ledger/daifuku/internal/core/search"
 	"github.com/daifuku-ledger/daifuku/ledger"
 	"github.com/daifuku-ledger/daifuku/schema"
@@ -129,4 +132,26 @@ func (k *Keeper) answer(ctx context.Context, x server.Index, plan *search.Plan, 
 		page.Next = search.CursorAfter(plan.Order, page.Records[r.limit-1])
 	}
 	return page, nil
+}
+
+// OwnerOf returns the record that has a text under a line such as unique(email nocase), or "". Unlike a search, it
+// goes by the line's own idea of equal. It knows only lines of one field that hold in the whole ledger.
+func (k *Keeper) OwnerOf(ctx context.Context, kind, field, text string) (ledger.Key, error) {
+	for _, x := range k.Meta.Seen.Load().Indexes[kind] {
+		if !x.Unique || x.Leaving || x.In != nil || len(x.Terms) != 1 || x.Terms[0].Name != field {
+			continue
+		}
+		doc := canon.Quote(text)
+		for _, f := range slices.Backward(x.Terms[0].Path) {
+			doc = canon.Object{f.Name: doc}.Bytes()
+		}
+		owner := entity.OwnerKey(x.ID, search.UniqueValue(x.Index, ledger.NewKey(kind, "any"), doc))
+		found, err := k.Store.Lookup(ctx, []store.Key{owner})
+		if err != nil {
+			return "", err
+		} else if found[0] != nil {
+			return named(found[0]), nil
+		}
+	}
+	return "", nil
 }
