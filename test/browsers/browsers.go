@@ -154,11 +154,15 @@ func (t *Tab) Click(selector string) {
 	t.tb.Helper()
 	t.Await(`document.readyState == "complete" && ` + element(selector) + ".checkVisibility()")
 	var x, y int
-	_, err := fmt.Sscan(t.Eval(`((e) => {
-		e.scrollIntoView({block: "center", inline: "center"});
-		const [box] = e.getClientRects();
+	// After typing, Firefox scrolls to the caret in its next frame, and it aims a click by the last frame that it drew.
+	_, err := fmt.Sscan(t.Eval(`(async (find) => {
+		const drawn = () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+		await drawn();
+		find().scrollIntoView({block: "center", inline: "center"});
+		await drawn();
+		const [box] = find().getClientRects();
 		return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round).join(" ");
-	})(`+element(selector)+`)`), &x, &y)
+	})(() => `+element(selector)+`)`), &x, &y)
 	t.must(errors.Join(err, t.driver.click(x, y)))
 }
 
