@@ -53,16 +53,17 @@ func (v *visit) changedField(kind string, x canon.Difference, length int) field 
 	if max(utf8.RuneCount(x.Old), utf8.RuneCount(x.New)) > length {
 		from = startOfDifference(x.Old, x.New)
 	}
+	hidden, declared := v.hides(kind, x.Path), v.declared(kind, strings.Join(names(x.Path), "."))
 	show := func(json []byte) *value {
 		switch {
 		case json == nil:
 			return nil
-		case v.hides(kind, x.Path):
+		case hidden:
 			return &value{Hidden: true}
 		case from > 0:
 			return &value{Text: "…" + clip(string(json[from:]), length)}
 		}
-		return &value{Text: clip(string(json), length), Ref: v.refIn(v.declared(kind, strings.Join(names(x.Path), ".")), json)}
+		return &value{Text: clip(string(json), length), Ref: v.refIn(declared, json)}
 	}
 	return field{clip(x.Path, maxValueLength), show(x.Old), show(x.New)}
 }

@@ -31,7 +31,7 @@ type overviewPage struct {
 	Awaiting, Conflicted []exchange.Job
 	// Partial means that the token does not reach all that queued work may name.
 	Partial bool
-	Latest  []event
+	Latest  []audit.Change
 }
 
 // Calm reports whether nothing needs a person.
@@ -80,9 +80,7 @@ func (v *visit) readConcerns(page *overviewPage) (err error) {
 	page.Conflicted = slices.DeleteFunc(jobs, func(j exchange.Job) bool {
 		return j.UndoneBy != "" || time.Since(j.RequestedAt) > conflictsFor
 	})
-	changes, err := v.sql.Search(v.ctx, audit.Query{Through: audit.Forever}, audit.Bookmark{}, 6)
-	page.Latest = v.changeEvents(changes)
-	v.veil.Used = false // the overview shows no values
+	page.Latest, err = v.sql.Search(v.ctx, audit.Query{Through: audit.Forever}, audit.Bookmark{}, 6)
 	return err
 }
 

@@ -101,17 +101,24 @@ func (v *visit) withoutHidden(r ledger.Record) []byte {
 	return r.Doc
 }
 
-// discreet keeps just the code of a refusal that names a personal field, since it may quote the value too.
+// discreet is discreetDetail for a refusal as the warehouse keeps it, after its code.
 func (v *visit) discreet(refusal string) string {
-	code, detail, _ := strings.Cut(refusal, ": ")
+	if code, detail, ok := strings.Cut(refusal, ": "); ok {
+		return code + ": " + v.discreetDetail(detail)
+	}
+	return refusal
+}
+
+// discreetDetail withholds one that names a personal field, since it may quote the value too.
+func (v *visit) discreetDetail(detail string) string {
 	for kind, paths := range v.personalPaths() {
 		for _, path := range paths {
 			if steps := names(path); strings.Contains(detail, steps[len(steps)-1]) && v.hides(kind, path) {
-				return code + ": the rest is hidden, since it is about a personal field"
+				return "the rest is hidden, since it is about a personal field"
 			}
 		}
 	}
-	return refusal
+	return detail
 }
 
 // url is pageURL for a link that goes on with the same task, and so keeps personal fields shown if they are.

@@ -96,8 +96,11 @@ func (v *visit) valueProbe(kind, name, text string, noCase bool) *probe {
 			if err != nil {
 				return nil, err
 			}
+			if len(found.Records) > 0 {
+				p.More = pageURL("browse", "path", kind, "where."+name, spelling)
+			}
 			for _, r := range found.Records {
-				if p.More = pageURL("browse", "path", kind, "where."+name, spelling); !slices.Contains(hits, keyLink(r.Key)) {
+				if !slices.Contains(hits, keyLink(r.Key)) {
 					hits = append(hits, keyLink(r.Key))
 				}
 			}

@@ -122,7 +122,7 @@ func (v *visit) describe(err error) *problem {
 	}
 	p := &problem{Heading: cmp.Or(headings[refusal.Code], "Refused"), Detail: refusal.Detail, Passing: refusal.Cause != nil, status: httpwire.StatusOf[refusal.Code]}
 	if len(refusal.Violations) > 0 {
-		_, p.Detail, _ = strings.Cut(v.discreet(string(refusal.Code)+": "+refusal.Detail), ": ")
+		p.Detail = v.discreetDetail(refusal.Detail)
 	}
 	if refusal.Key.Validate() == nil && v.who.Reaches(refusal.Key) {
 		p.Key = refusal.Key

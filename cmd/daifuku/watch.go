@@ -25,11 +25,12 @@ type schemaWatch struct {
 
 // awaitChange returns true once the file has a new schema that both sides accept, and false once ctx has ended. Until then it says what is wrong with the file.
 func (w *schemaWatch) awaitChange(ctx context.Context, f *front.Front) bool {
+	if w.path == "" {
+		<-ctx.Done()
+		return false
+	}
 	var last, told string
 	for pause.For(ctx, watchInterval) == nil {
-		if w.path == "" {
-			continue
-		}
 		// It must read the same twice, since an editor may be halfway through saving it.
 		s, err := schema.Load(w.path)
 		before := last

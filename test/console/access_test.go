@@ -22,12 +22,17 @@ func grant(t *testing.T, tokens httpapi.Tokens, actor string, role httpapi.Role,
 	return secret
 }
 
+// cookies returns what adds a token, and gives the header of a visitor who has signed in with it.
+func cookies(t *testing.T, tokens httpapi.Tokens) func(actor string, role httpapi.Role, prefixes ...string) string {
+	return func(actor string, role httpapi.Role, prefixes ...string) string {
+		return "Cookie: daifuku_token=" + grant(t, tokens, actor, role, prefixes...)
+	}
+}
+
 func TestPagesObeyTokens(t *testing.T) {
 	t.Parallel()
 	tokens := httpapi.Tokens{}
-	as := func(actor string, role httpapi.Role, prefixes ...string) string {
-		return "Cookie: daifuku_token=" + grant(t, tokens, actor, role, prefixes...)
-	}
+	as := cookies(t, tokens)
 	reader, writer := as("reader", httpapi.Read), as("writer", httpapi.Write, order)
 	neighbour := as("neighbour", httpapi.Admin, "Customer/tea", "Customer/tea-house/Order/100", "Product/p1")
 	nowhere := as("nowhere", httpapi.Read)

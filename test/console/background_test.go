@@ -14,9 +14,7 @@ import (
 func TestADecisionTakesASecondPerson(t *testing.T) {
 	t.Parallel()
 	tokens := httpapi.Tokens{}
-	as := func(actor string, role httpapi.Role, prefixes ...string) string {
-		return "Cookie: daifuku_token=" + grant(t, tokens, actor, role, prefixes...)
-	}
+	as := cookies(t, tokens)
 	first, second, writer, local := as("first", httpapi.Admin), as("second", httpapi.Admin), as("writer", httpapi.Write), as("local", httpapi.Admin, "Product")
 	namesake := as("namesake", httpapi.Admin)
 	s := newSite(t, setup{schema: shopSchema, tokens: tokens, serverLogin: true})

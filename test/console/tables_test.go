@@ -64,7 +64,7 @@ func TestTheBoxTakesWhateverThePagesShow(t *testing.T) {
 	s.trade()
 	s.write("", "", ops(op("add", "Customer/mill", `{"name":"Mill","email":"rice+1@shop.example"}`)))
 	s.write("", "", ops(op("add", "Product/ends with a space ", `{}`)))
-	s.write("", "", `{"AcrossGroups":true,"across_groups":true,"ops":[`+op("add", "Product/x", `{}`)+","+op("add", "Product/y", `{}`)+`]}`)
+	s.write("", "", `{"AcrossGroups":true,"ops":[`+op("add", "Product/x", `{}`)+","+op("add", "Product/y", `{}`)+`]}`)
 	s.settle()
 	job, chain := s.db.Rows(`SELECT job FROM daifuku.jobs`), s.db.Rows(`SELECT chain FROM daifuku.followups WHERE state = 'stuck'`)
 	search := func(text string) page { return s.get("/console/search?q=" + url.QueryEscape(text)) }
@@ -96,8 +96,8 @@ func TestTheBoxTakesWhateverThePagesShow(t *testing.T) {
 func TestTheBoxFindsAUniqueValueInAnyLetterCase(t *testing.T) {
 	testenv.EachStore(t, func(t *testing.T, store string) {
 		tokens := httpapi.Tokens{}
-		reader := "Cookie: daifuku_token=" + grant(t, tokens, "reader", httpapi.Read)
-		neighbour := "Cookie: daifuku_token=" + grant(t, tokens, "neighbour", httpapi.Read, "Customer/kiosk")
+		as := cookies(t, tokens)
+		reader, neighbour := as("reader", httpapi.Read), as("neighbour", httpapi.Read, "Customer/kiosk")
 		s := newSite(t, setup{store: store, tokens: tokens, schema: "Customer\n  login\n    email: string\n  unique(login.email nocase)"})
 		s.write("", "", ops(op("add", "Customer/mill", `{"login":{"email":"Rice@Müller.example"}}`)))
 		s.settle()

@@ -19,9 +19,8 @@ func (w Asker) KeysEndingIn(ctx context.Context, id string, within []string, lim
 
 // KeysOfTransaction lists what a transaction across groups wrote.
 func (w Asker) KeysOfTransaction(ctx context.Context, id string, within []string, limit int) ([]ledger.Key, error) {
-	return inquire(ctx, w, pg.Column[ledger.Key], `SELECT DISTINCT x.key FROM daifuku.commit_log c JOIN daifuku.change_log x USING (group_key, commit_no)
-		WHERE (c.extra ->> 'transaction')::uuid = $1 AND (x.digest IS NOT NULL OR x.digest IS NULL) AND x.kind <> '~note'
-			AND ($2::text[] IS NULL OR x.key || '/' ^@ ANY ($2))
+	return inquire(ctx, w, pg.Column[ledger.Key], `SELECT DISTINCT key FROM `+everyChange+` c
+		WHERE (extra ->> 'transaction')::uuid = $1 AND ($2::text[] IS NULL OR key || '/' ^@ ANY ($2))
 		ORDER BY 1 LIMIT $3`, id, pathPrefixes(within), limit)
 }
 
